@@ -1,0 +1,81 @@
+"""Every way in which a command can fail, and the exit code of each."""
+
+from collections.abc import Callable, Iterable
+
+from pydantic import ValidationError
+
+from gateway.api.results import Result
+
+
+class AliceError(Exception):
+    """Says what did not happen (`message`) and what to run next (`hint`). `result` is whatever did happen."""
+
+    code = "internal"
+    exit_code = 1
+    retryable = False
+
+    def __init__(self, message: str, hint: str = "", *, code: str | None = None, result: Result | None = None) -> None:
+        super().__init__(message)
+        self.message, self.hint, self.result = message, hint, result
+        self.code = code or self.code
+
+    def as_json(self) -> dict[str, str | bool]:
+        return {"code": self.code, "message": self.message, "hint": self.hint, "retryable": self.retryable}
+
+
+class Damaged(AliceError):
+    code = "damaged"
+
+
+class BadInput(AliceError):
+    code, exit_code = "bad-input", 2
+
+
+class NotFound(AliceError):
+    code, exit_code = "not-found", 3
+
+
+class Refused(AliceError):
+    code, exit_code = "refused", 4
+
+
+class Unavailable(AliceError):
+    code, exit_code, retryable = "unavailable", 5, True
+
+
+class OutcomeUnknown(AliceError):
+    code, exit_code = "outcome-unknown", 6
+
+
+class AwaitingApproval(AliceError):
+    code, exit_code = "awaiting-approval", 8
+
+
+def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
+    """The tail of a message, such as `; did you mean "alpaca-paper"?`, or nothing where no choice is near."""
+    import difflib
+
+    by_key = {choice.lower().lstrip("-"): choice for choice in choices}
+    key = wrong.lower().lstrip("-")[:80]
+    near = difflib.get_close_matches(key, by_key, n=3, cutoff=0.65)
+    near += [other for other in by_key if len(key) > 1 and key in other and other not in near]
+    quoted = " or ".join(f'"{by_key[other]}"' for other in near[:3])
+    return f"; did you mean {quoted}?" if near else ""
+
+
+def explain(error: ValidationError, name: Callable[[str], str] = str) -> str:
+    """Pydantic's findings as one line, with each field called what the user calls it."""
+    findings = []
+    for finding in error.errors(include_url=False)[:5]:
+        field = name(".".join(str(part) for part in finding["loc"])) if finding["loc"] else ""
+        cause = finding["msg"].removeprefix("Value error, ")
+        cause = cause[:1].lower() + cause[1:].replace("nput should be", "t should be")
+        if finding["type"] == "missing":
+            findings.append(f"{field} is required")
+        elif finding["type"] == "extra_forbidden":
+            findings.append(f"{field} is not known")
+        elif field and isinstance(finding["input"], str | int | float):
+            findings.append(f'{field} "{str(finding["input"])[:60]}": {cause}')
+        else:
+            findings.append(f"{field}: {cause}" if field else cause)
+    return "; ".join(findings)

@@ -1,0 +1,91 @@
+"""The only module that imports the domains. It names their commands and settings, and hands each what it needs.
+
+Imports sit inside functions, so that a call loads only what it uses.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gateway.api.registry import Registry
+from gateway.api.services import Home, Service, Services
+from gateway.api.workspaces import Workspaces
+
+if TYPE_CHECKING:
+    from alice_uta.ports import BarReader
+    from gateway.api.call import Workspace
+    from gateway.api.health import Checks
+    from gateway.storage.config import Config
+
+COMMANDS = {
+    "alice": ["gateway.commands", "alice_cli.commands"],
+    "alice-uta": ["alice_uta.commands"],
+    "alice-workspace": ["alice_workspace.commands"],
+    "traderhub": ["traderhub.commands"],
+}
+
+SECTIONS = {
+    "accounts": "alice_uta.settings:Accounts",
+    "grants": "alice_uta.settings:Grants",
+    "trading": "alice_uta.settings:Trading",
+    "agents": "alice_workspace.settings:Agents",
+}
+
+
+def _config(services: Services) -> "Config":
+    from gateway.storage.config import Config
+    from gateway.storage.vault import Vault
+
+    return Config(services.get(Home), services.get(Vault), SECTIONS)
+
+
+def _workspaces(services: Services) -> Workspaces:
+    def make_main() -> "Workspace":
+        from alice_workspace.workshop import Workshop
+
+        return services.get(Workshop).main()
+
+    return Workspaces(services.get(Home), make_main)
+
+
+def _checks(_: Services) -> "Checks":
+    import alice_uta.health
+    import alice_workspace.health
+    from gateway.api.health import Checks
+
+    return Checks([alice_uta.health.check, alice_workspace.health.check])
+
+
+def _bar_reader(_: Services) -> "BarReader":
+    from alice_cli.bars.reader import read_bars
+    from alice_uta.ports import BarReader
+
+    return BarReader(read_bars)
+
+
+PROVIDERS: dict[str, Callable[[Services], Any]] = {
+    "gateway.api.registry.Registry": lambda services: Registry(services, COMMANDS),
+    "gateway.api.workspaces.Workspaces": _workspaces,
+    "gateway.api.health.Checks": _checks,
+    "gateway.storage.config.Config": _config,
+    "alice_uta.ports.BarReader": _bar_reader,
+}
+
+
+def _settle_accounts(services: Services) -> None:
+    from alice_uta.desk import Desk
+    from alice_uta.reconciliation import keep_settling
+    from gateway.api.lifecycle import Lifecycle
+
+    keep_settling(services.get(Desk), services.get(Lifecycle))
+
+
+# Each runs once, in a thread of its own, just after the gateway starts.
+START_UP: list[Callable[[Services], None]] = [
+    _settle_accounts,
+]
+
+
+def assemble(home: Path, *given: Service) -> Services:
+    """Alice, for one home. Nothing is opened or started until it is asked for."""
+    return Services(Home(home), *given, providers=PROVIDERS)

@@ -1,0 +1,1 @@
+"""The commands of `alice` that concern the gateway itself."""

@@ -1,0 +1,30 @@
+"""ALICE_OFFLINE=1, enforced below every library that uses Python's sockets."""
+
+import errno
+import ipaddress
+import sys
+from typing import Any
+
+
+def is_loopback(host: object) -> bool:
+    name = host.decode() if isinstance(host, bytes) else str(host)
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return name == "localhost"
+
+
+def _refuse_outside_hosts(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    elif event in ("socket.getaddrinfo", "socket.gethostbyname") and arguments[0]:
+        host = arguments[0]
+    else:
+        return
+    if not is_loopback(host):
+        raise OSError(errno.ENETUNREACH, f"ALICE_OFFLINE is set, so {host!s} was not contacted")
+
+
+def enforce() -> None:
+    """For the rest of this process's life."""
+    sys.addaudithook(_refuse_outside_hosts)

@@ -1,0 +1,1 @@
+"""Plain files that survive a crash: journals, config and secrets."""

@@ -1,0 +1,40 @@
+"""Opening a path that an agent chose, without leaving its workspace."""
+
+import errno
+import io
+import os
+import stat
+
+
+class OutsideError(PermissionError):
+    """The path, once its links are resolved, is not under the root."""
+
+
+def open_within(root: str, path: str, mode: str) -> io.BufferedRandom:
+    """Open a regular file under `root` to read ("rb") or write ("wb", which makes missing folders).
+
+    Links are resolved first. The resolved path is then walked a step at a time following no link, so that a
+    folder swapped for a link in between is an error and not an exit.
+    """
+    root = os.path.realpath(root)
+    real = os.path.realpath(os.path.join(root, path))
+    if os.path.commonpath([root, real]) != root:
+        raise OutsideError(f"it is outside the workspace {root}")
+    *folders, name = os.path.relpath(real, root).split(os.sep)
+    writing = mode == "wb"
+    parent = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for folder in folders:
+            if writing and not os.access(folder, os.F_OK, dir_fd=parent):
+                os.mkdir(folder, dir_fd=parent)
+            child = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+            os.close(parent)
+            parent = child
+        access = os.O_WRONLY | os.O_CREAT | os.O_TRUNC if writing else os.O_RDONLY
+        descriptor = os.open(name, access | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666, dir_fd=parent)
+    finally:
+        os.close(parent)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "it is not a regular file")
+    return open(descriptor, mode)  # type: ignore[return-value]

@@ -1,0 +1,1 @@
+"""Ways in. Each calls the declared commands and knows no domain."""

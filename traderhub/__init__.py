@@ -1,0 +1,1 @@
+"""Fundamentals, macro data and finished boards."""
