@@ -1,0 +1,139 @@
+"""One account: its settings, its ledger and its broker."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date, datetime, timedelta
+
+from alice_uta.brokers.catalog import broker_named
+from alice_uta.brokers.interface import Broker, Venue
+from alice_uta.core.commits import HASH_LENGTH, Commit
+from alice_uta.core.instruments import Mode, Quote
+from alice_uta.core.situation import Situation
+from alice_uta.ledger import Ledger
+from alice_uta.settings import AccountSettings, Trading
+from gateway.api import AliceError, Clock, Damaged, Home, NotFound, Services, Unavailable
+from gateway.api.events import Events
+from gateway.storage.config import Config
+
+LOCK_SECONDS = 60
+LONGEST_CLOSURE = timedelta(days=12)
+
+
+class Account:
+    """`exclusive` is the account's lock: whoever talks to the broker in order to write holds it.
+
+    Staging, committing and reading take only the ledger's own brief lock, so a slow broker does not delay them.
+    """
+
+    def __init__(
+        self, id: str, settings: Callable[[], AccountSettings], services: Services, is_taken: Callable[[str], bool]
+    ) -> None:
+        home = services.get(Home)
+        self.id, self._settings, self._is_taken = id, settings, is_taken
+        self.folder, self.cache = home / f"trading/{id}", home / f"cache/trading/{id}"
+        self.clock, self.events, self.config = services.get(Clock), services.get(Events), services.get(Config)
+        self.ledger = Ledger(self.folder, self.cache)
+        self._venue = Venue(id, settings, self.folder / "venue", self.cache, services)
+        self._lock, self._connecting = threading.RLock(), threading.Lock()
+        self._broker: tuple[object, Broker] | None = None
+
+    @property
+    def settings(self) -> AccountSettings:
+        return self._settings()
+
+    @property
+    def trading(self) -> Trading:
+        return self.config.get(Trading)
+
+    @property
+    def mode(self) -> Mode:
+        return self.settings.mode
+
+    @property
+    def broker(self) -> Broker:
+        """Built on first use, and again when the way to reach it changes."""
+        settings = self.settings
+        route = (settings.broker, settings.mode, settings.exchange, settings.base_url)
+        with self._connecting:
+            if not self._broker or self._broker[0] != route:
+                self._disconnect()
+                kind = broker_named(settings.broker)
+                if settings.mode not in kind.modes:
+                    raise Damaged(f'the broker "{settings.broker}" of {self.id} has no mode "{settings.mode}"')
+                self._broker = route, kind(self._venue)
+            return self._broker[1]
+
+    @contextlib.contextmanager
+    def exclusive(self, wait: float = LOCK_SECONDS) -> Iterator[None]:
+        if not self._lock.acquire(timeout=wait):
+            raise Unavailable(f"{self.id} is busy with its broker, so nothing was done", "try again", code="busy")
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    def alice_id(self, symbol: str) -> str:
+        return f"{self.id}:{symbol}"
+
+    def as_traded(self, symbol: str) -> str:
+        """The broker's spelling, which rules must have in order to match. An unknown symbol stays as typed."""
+        symbol = symbol.strip().removeprefix(f"{self.id}:")
+        try:
+            return self.broker.instrument(symbol).symbol
+        except NotFound:
+            return symbol.upper()
+
+    def now(self) -> datetime:
+        """The clock that cooldowns and daily limits follow, which in a replay is the replay's."""
+        return self.broker.clock().now if self.mode == "sim" else self.clock.now()
+
+    def today(self) -> date:
+        now = self.now()
+        return now.date() if self.mode == "sim" else now.astimezone(self.trading.timezone).date()
+
+    def quote(self, symbol: str) -> Quote:
+        """The last close is not stale while the market is shut."""
+        quote = self.broker.quote(symbol)
+        if quote.price <= 0:
+            raise Unavailable(f"{self.id} quotes {symbol} at {quote.price}, which is no price", code="no-price")
+        oldest = self.trading.max_price_age if quote.market_open else LONGEST_CLOSURE
+        return quote.but(stale=True) if self.mode != "sim" and self.clock.now() - quote.as_of > oldest else quote
+
+    def quotes(self, symbols: Iterable[str]) -> dict[str, Quote]:
+        """Those that can be had. What a missing one means is for the caller to say."""
+        quotes = {}
+        for symbol in dict.fromkeys(symbols):
+            with contextlib.suppress(AliceError):
+                quotes[symbol] = self.quote(symbol)
+        return quotes
+
+    def situation(self, symbols: Iterable[str]) -> Situation:
+        """Working orders are read before holdings, so one that fills in between counts twice and never not at all."""
+        working = self.ledger.working()
+        holdings = self.broker.holdings()
+        return Situation(
+            holdings, working, self.quotes([*symbols, *(order.terms.symbol for order in working.values())])
+        )
+
+    def with_unique_hash(self, commit: Commit) -> tuple[Commit, str]:
+        """A commit whose short hash no account has used, and its digest."""
+        while self._is_taken((digest := commit.digest())[:HASH_LENGTH]):
+            commit = commit.but(nonce=commit.nonce + 1)
+        return commit, digest
+
+    def announce(self, kind: str, by: str = "alice", **data: object) -> None:
+        self.events.announce(kind, by=by, account=self.id, mode=self.mode, **data)
+
+    def disconnect(self) -> None:
+        with self._connecting:
+            self._disconnect()
+
+    def close(self) -> None:
+        self.disconnect()
+        self.ledger.close()
+
+    def _disconnect(self) -> None:
+        if self._broker:
+            self._broker[1].close()
+            self._broker = None

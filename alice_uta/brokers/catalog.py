@@ -1,0 +1,22 @@
+"""The kinds of broker. Another package adds one under the entry point group `alice.brokers`."""
+
+import pkgutil
+
+from alice_uta.brokers.interface import Broker
+from gateway.api import BadInput, did_you_mean
+
+BUILT_IN = {
+    "sim": "alice_uta.brokers.sim.broker:Simulator",
+}
+
+
+def broker_named(name: str) -> type[Broker]:
+    known = BUILT_IN
+    if name not in known:
+        from importlib.metadata import entry_points
+
+        known = {**{point.name: point.value for point in entry_points(group="alice.brokers")}, **BUILT_IN}
+    if name not in known:
+        raise BadInput(f'no broker "{name}"{did_you_mean(name, known)}', f"use one of {', '.join(sorted(known))}")
+    kind: type[Broker] = pkgutil.resolve_name(known[name])
+    return kind

@@ -1,0 +1,94 @@
+"""What Alice asks of a broker.
+
+A read that fails raises `Unavailable` or `NotFound`, and is never an empty answer. A write raises `Rejected` only
+when the venue has definitely not acted; any other exception leaves the outcome unknown. No write is ever retried.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import ClassVar
+
+from alice_uta.core.fitting import Abilities
+from alice_uta.core.holdings import Activity, Holdings
+from alice_uta.core.instruments import Instrument, MarketClock, Mode, Quote
+from alice_uta.core.orders import Order, Terms
+from alice_uta.settings import AccountSettings
+from gateway.api import Services
+
+
+class Rejected(Exception):
+    """The venue said no, for the reason given."""
+
+
+@dataclass(frozen=True)
+class Venue:
+    """What a broker is built from."""
+
+    account: str
+    settings: Callable[[], AccountSettings]  # as they are now
+    folder: Path  # for files of its own
+    cache: Path
+    services: Services
+
+
+class Broker(ABC):
+    """Called from several threads. Symbols, in and out, are those that `instrument` returns."""
+
+    modes: ClassVar[tuple[Mode, ...]]  # the first is the default
+    is_outside: ClassVar[bool] = True
+
+    # How long after an order is sent that `find` not finding it proves that it never arrived. None for never.
+    lists_within: timedelta | None = None
+
+    def __init__(self, venue: Venue) -> None:
+        self.venue = venue
+
+    @abstractmethod
+    def instrument(self, symbol: str) -> Instrument:
+        """From any of the ways in which people write it."""
+
+    @abstractmethod
+    def abilities(self, instrument: Instrument) -> Abilities: ...
+
+    @abstractmethod
+    def search(self, query: str) -> list[Instrument]: ...
+
+    @abstractmethod
+    def quote(self, symbol: str) -> Quote: ...
+
+    @abstractmethod
+    def clock(self) -> MarketClock: ...
+
+    @abstractmethod
+    def holdings(self) -> Holdings: ...
+
+    @abstractmethod
+    def open_orders(self) -> list[Order]:
+        """All of them, stops and legs included."""
+
+    @abstractmethod
+    def order(self, order_id: str, symbol: str) -> Order | None: ...
+
+    @abstractmethod
+    def find(self, client_id: str, symbol: str) -> Order | None: ...
+
+    @abstractmethod
+    def activity(self, cursor: str | None) -> tuple[list[Activity], str | None]:
+        """Fills, cash flows and splits after a cursor, oldest first, and the next cursor. Repeats are harmless."""
+
+    @abstractmethod
+    def place(self, terms: Terms, client_id: str) -> Order: ...
+
+    @abstractmethod
+    def amend(self, order: Order, terms: Terms, client_id: str) -> Order:
+        """`terms.qty` is the new total, counting what has filled."""
+
+    @abstractmethod
+    def cancel(self, order: Order) -> Order:
+        """The order as it then stands, which may be filled, cancelled already, or not cancelled yet."""
+
+    def close(self) -> None:  # noqa: B027 - most brokers hold nothing
+        """Let go of files and connections."""

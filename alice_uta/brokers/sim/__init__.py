@@ -1,0 +1,1 @@
+"""The simulator: a broker like any other, with files of its own."""

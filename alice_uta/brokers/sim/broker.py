@@ -1,0 +1,267 @@
+"""The simulator as a broker, and the controls that move its prices and its clock."""
+
+import contextlib
+import heapq
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from itertools import groupby, repeat
+
+from alice_uta.brokers.interface import Broker, Rejected, Venue
+from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP, Exchange
+from alice_uta.brokers.sim.history import GENERATED, History, close_of
+from alice_uta.brokers.sim.matching import Candle
+from alice_uta.brokers.sim.store import CorporateAction, Price, Standing, State, Step, Store
+from alice_uta.core.fitting import Abilities
+from alice_uta.core.holdings import Activity, Holdings, Position
+from alice_uta.core.instruments import ZERO, AssetClass, Instrument, MarketClock, Quote
+from alice_uta.core.orders import Order, Terms
+from alice_uta.ports import Bar
+from gateway.api import BadInput, Clock, NotFound, did_you_mean
+from gateway.api.values import rounded
+
+LONGEST_ADVANCE = timedelta(days=100 * 366)
+BARS_GO_STALE = timedelta(days=7)
+
+_SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9._/:=^&-]{0,39}")
+_SHARE_CLASS = re.compile(r"([A-Z]{1,5})[-/ ]([A-C])")
+_ABILITIES = {
+    "types": {"market", "limit", "stop", "stop-limit", "trailing"},
+    "tifs": {"day", "gtc", "ioc", "fok"},
+    **dict.fromkeys(("legs", "notional", "amend", "reduce_only"), True),
+}
+
+
+def spelled(symbol: str) -> str:
+    """Upper case, with BRK-B and BRK/B as BRK.B."""
+    symbol = symbol.strip().upper()
+    if share_class := _SHARE_CLASS.fullmatch(symbol):
+        return ".".join(share_class.groups())
+    if not _SYMBOL.fullmatch(symbol):
+        raise BadInput(f'"{symbol[:50]}" is not a symbol', "write it like AAPL, BRK.B or BTC/USD")
+    return symbol
+
+
+class Simulator(Broker):
+    modes = ("sim",)
+    is_outside = False
+    lists_within = timedelta(0)
+
+    def __init__(self, venue: Venue) -> None:
+        super().__init__(venue)
+        self._clock = venue.services.get(Clock)
+        self._store, self._history = Store(venue.folder, venue.cache), History(venue.folder)
+
+    def instrument(self, symbol: str) -> Instrument:
+        return _instrument(self.quote(spelled(symbol)).symbol)
+
+    def abilities(self, instrument: Instrument) -> Abilities:
+        return Abilities.model_validate(_ABILITIES)
+
+    def search(self, query: str) -> list[Instrument]:
+        found = map(_instrument, self._symbols())
+        return [one for one in found if query.strip().lower() in f"{one.symbol} {one.name or ''}".lower()]
+
+    def quote(self, symbol: str) -> Quote:
+        with self._state() as state:
+            price, now = self._price(state, symbol), self._now(state)
+        stale = price.origin == "loaded bars" and _standing(state).is_replay and now - price.at > BARS_GO_STALE
+        return Quote(symbol=symbol, price=price.price, source=f"sim ({price.origin})", as_of=price.at, stale=stale)
+
+    def clock(self) -> MarketClock:
+        with self._state() as state:
+            return MarketClock(now=self._now(state), is_open=True)
+
+    def holdings(self) -> Holdings:
+        with self._state() as state:
+            positions = tuple(
+                Position(
+                    symbol=symbol,
+                    qty=lot.qty,
+                    avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
+                    price=state.prices[symbol].price,
+                    asset_class=_asset_class(symbol),
+                )
+                for symbol, lot in sorted(state.lots.items())
+            )
+            cash, exchange = _standing(state).cash, self._exchange(state)
+            return Holdings(
+                cash=cash,
+                equity=cash + sum((position.value or ZERO for position in positions), ZERO),
+                buying_power=max(exchange.buying_power(), ZERO),
+                positions=positions,
+                source="sim",
+                as_of=exchange.now,
+            )
+
+    def open_orders(self) -> list[Order]:
+        with self._state() as state:
+            return [resting.order for resting in state.resting.values()]
+
+    def order(self, order_id: str, symbol: str) -> Order | None:
+        return self._store.order_where("id", order_id)
+
+    def find(self, client_id: str, symbol: str) -> Order | None:
+        return self._store.order_where("client_id", client_id)
+
+    def activity(self, cursor: str | None) -> tuple[list[Activity], str | None]:
+        with self._state() as state:
+            count = _standing(state).activities
+            if count == int(cursor or 0):
+                return [], cursor
+            return self._store.activities_after(int(cursor or 0)), str(count)
+
+    def place(self, terms: Terms, client_id: str) -> Order:
+        with self._trading() as exchange, self._store.reading() as state:
+            exchange.prices[terms.symbol] = self._price(state, terms.symbol)
+            return exchange.place(terms, client_id)
+
+    def amend(self, order: Order, terms: Terms, client_id: str) -> Order:
+        with self._trading() as exchange:
+            return exchange.amend(order.order_id, terms)
+
+    def cancel(self, order: Order) -> Order:
+        with self._trading() as exchange:
+            if order.order_id in exchange.resting:
+                return exchange.finish(order.order_id, "cancelled")
+        return self.order(order.order_id, order.terms.symbol) or order
+
+    def close(self) -> None:
+        self._store.close()
+
+    def set_price(self, symbol: str, price: Decimal, liquidity: Decimal | None = None) -> None:
+        """The price jumps, as at an open: a stop that it passes fills at the new price."""
+        with self._changing() as exchange:
+            exchange.trade(symbol, Candle.flat(exchange.now, price), "set by hand", liquidity)
+
+    def load(self, symbol: str, bars: Sequence[Bar]) -> None:
+        """Bars up to the account's clock give the price. Later ones wait for `advance`."""
+        with self._changing() as exchange:
+            self._history.load(symbol, bars)
+            if latest := self._history.latest(symbol, exchange.now):
+                exchange.prices[symbol] = Price(price=latest.close, at=latest.at, origin="loaded bars")
+
+    def schedule(self, action: CorporateAction) -> bool:
+        """Returns whether it took effect at once, as one that is dated today does."""
+        with self._changing() as exchange:
+            if action.on < exchange.now.date():
+                raise BadInput(f"{action.on} is before the account's clock, {exchange.now.date()}", "leave out --on")
+            if action.on == exchange.now.date():
+                exchange.enact(action)
+                return True
+            exchange.actions = tuple(dict.fromkeys((*exchange.actions, action)))
+            return False
+
+    def advance(self, day: date) -> int:
+        """Play every bar up to a day's close, and return how many. From then on the account is a replay."""
+        with self._changing() as exchange:
+            if not timedelta(0) <= close_of(day) - exchange.now <= LONGEST_ADVANCE:
+                clock = f"the clock of {self.venue.account} is at {exchange.now.date()}"
+                message = f"{clock}, and goes only forwards, by up to 100 years"
+                raise BadInput(
+                    message, f"to replay the past: alice-uta account add --id replay --broker sim --start {day}"
+                )
+            exchange.standing = exchange.standing.but(is_replay=True)
+            return self._play(exchange, close_of(day))
+
+    def _play(self, exchange: Exchange, until: datetime) -> int:
+        played, after = 0, exchange.standing.played_to
+        moving = {*self._history.loaded(), *(s for s, price in exchange.prices.items() if price.origin == "generated")}
+        series = (zip(self._history.between(symbol, after, until), repeat(symbol)) for symbol in sorted(moving))
+        origins = {symbol: self._history.origin(symbol) or "generated" for symbol in moving}
+        for day, bars in groupby(heapq.merge(*series, key=lambda bar: bar[0].at), lambda bar: bar[0].at.date()):
+            _pass_days(exchange, day - timedelta(days=1), opening=day)
+            for candle, symbol in bars:
+                exchange.open_session(symbol, day)
+                exchange.trade(symbol, candle, origins[symbol])
+                played += 1
+        for symbol, price in exchange.prices.items():
+            if price.origin == "set by hand" and symbol not in moving and until > exchange.standing.played_to:
+                exchange.open_session(symbol, until.date())
+        _pass_days(exchange, until.date(), opening=until.date())
+        exchange.standing = exchange.standing.but(played_to=until)
+        return played
+
+    @contextlib.contextmanager
+    def _state(self) -> Iterator[State]:
+        """Opens the account on first use, and keeps one that follows the real clock up to date."""
+        with self._store.reading() as state:
+            yesterday = close_of(self._clock.now().date() - timedelta(days=1))
+            if not state.standing:
+                settings = self.venue.settings()
+                opened = close_of(settings.start) if settings.start else yesterday
+                self._store.append(
+                    Step(standing=Standing(cash=settings.cash, played_to=opened, is_replay=bool(settings.start)))
+                )
+            elif not state.standing.is_replay and state.standing.played_to < yesterday:
+                exchange = self._exchange(state)
+                self._play(exchange, yesterday)
+                self._store.append(exchange.step())
+            yield state
+
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[Exchange]:
+        """All of a change is stored, or none of it."""
+        with self._state() as state:
+            exchange = self._exchange(state)
+            yield exchange
+            self._store.append(exchange.step())
+
+    @contextlib.contextmanager
+    def _trading(self) -> Iterator[Exchange]:
+        try:
+            with self._changing() as exchange:
+                yield exchange
+        except NotFound as error:
+            raise Rejected(error.message) from error
+
+    def _exchange(self, state: State) -> Exchange:
+        return Exchange(self.venue.account, state, self.venue.settings().costs, self._now(state))
+
+    def _now(self, state: State) -> datetime:
+        standing = _standing(state)
+        return standing.played_to if standing.is_replay else self._clock.now()
+
+    def _price(self, state: State, symbol: str) -> Price:
+        if symbol in state.prices:
+            return state.prices[symbol]
+        origin, account = self._history.origin(symbol), self.venue.account
+        if origin and (latest := self._history.latest(symbol, _standing(state).played_to)):
+            return Price(price=latest.close, at=latest.at, origin=origin)
+        if origin:
+            message = f"{account}:{symbol} has no price yet: its bars begin after {self._now(state).date()}"
+            raise NotFound(message, f"see: alice-uta sim advance --account {account} --to DATE", code="no-price")
+        message = f"{account}:{symbol} has no price{did_you_mean(symbol, self._symbols())}"
+        raise NotFound(
+            message, f"set one: alice-uta sim price --alice-id {account}:{symbol} --price 100", code="no-price"
+        )
+
+    def _symbols(self) -> list[str]:
+        with self._state() as state:
+            return sorted({*state.prices, *GENERATED, *self._history.loaded()})
+
+
+def _pass_days(exchange: Exchange, through: date, *, opening: date) -> None:
+    """End day orders up to `through`, and enact what falls due by the open of `opening`."""
+    exchange.end_day(through)
+    if due := [action for action in exchange.actions if action.on <= opening]:
+        exchange.actions = tuple(action for action in exchange.actions if action.on > opening)
+        for action in sorted(due, key=lambda action: action.on):
+            exchange.now = close_of(action.on - timedelta(days=1)) + timedelta(seconds=1)
+            exchange.enact(action)
+
+
+def _standing(state: State) -> Standing:
+    assert state.standing
+    return state.standing
+
+
+def _asset_class(symbol: str) -> AssetClass:
+    return "crypto" if "/" in symbol else "equity"
+
+
+def _instrument(symbol: str) -> Instrument:
+    name = f"{GENERATED[symbol][0]} (generated)" if symbol in GENERATED else None
+    tif = "gtc" if _asset_class(symbol) == "crypto" else "day"
+    return Instrument(symbol=symbol, name=name, asset_class=_asset_class(symbol), qty_step=QTY_STEP, default_tif=tif)

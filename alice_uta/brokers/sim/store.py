@@ -1,0 +1,106 @@
+"""The simulator's own files: a journal of steps, each the whole effect of one request."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from alice_uta.brokers.sim.matching import Resting
+from alice_uta.core.holdings import Activity
+from alice_uta.core.orders import Order
+from gateway.api.values import Number, Value
+from gateway.storage.projection import Projection
+
+Origin = Literal["set by hand", "loaded bars", "generated"]
+
+
+class Price(Value):
+    price: Number
+    at: datetime
+    origin: Origin
+    liquidity: Number | None = None  # how much more can fill at it; None for any amount
+
+
+class Lot(Value):
+    qty: Number
+    avg_cost: Number
+
+
+class CorporateAction(Value):
+    """Takes effect before the open of `on`. `amount` is new shares for each old one, or cash for each share."""
+
+    kind: Literal["split", "dividend"]
+    symbol: str
+    amount: Number
+    on: date
+
+
+class Standing(Value):
+    """`played_to` is the account's clock in a replay; otherwise it is how far the real one has been followed."""
+
+    cash: Number
+    played_to: datetime
+    is_replay: bool
+    orders: int = 0
+    activities: int = 0
+
+
+class Step(Value):
+    """Lots, prices and working orders are given only where they changed. A lot of 0 is gone."""
+
+    standing: Standing
+    lots: dict[str, Lot] = {}
+    prices: dict[str, Price] = {}
+    orders: list[Resting] = []
+    activities: list[Activity] = []
+    actions: tuple[CorporateAction, ...] | None = None
+
+
+class State(BaseModel, defer_build=True):
+    standing: Standing | None = None
+    lots: dict[str, Lot] = {}
+    prices: dict[str, Price] = {}
+    resting: dict[str, Resting] = {}
+    actions: tuple[CorporateAction, ...] = ()
+
+
+class _Stored(Value):
+    activity: Activity
+
+
+class Store(Projection[State, Step]):
+    state_type, record_type = State, Step
+    tables = """
+        CREATE TABLE orders (id TEXT PRIMARY KEY, client_id TEXT, body TEXT);
+        CREATE TABLE activities (number INTEGER PRIMARY KEY, body TEXT);
+        CREATE INDEX orders_by_client_id ON orders (client_id);
+    """
+
+    def __init__(self, folder: Path, cache: Path) -> None:
+        super().__init__(folder / "venue.jsonl", cache / "venue.sqlite")
+
+    def apply(self, record: Step) -> None:
+        state = self._state
+        state.standing = record.standing
+        state.prices.update(record.prices)
+        state.lots = {symbol: lot for symbol, lot in {**state.lots, **record.lots}.items() if lot.qty != Decimal()}
+        if record.actions is not None:
+            state.actions = record.actions
+        for resting in record.orders:
+            order = resting.order
+            if order.is_working:
+                state.resting[order.order_id] = resting
+            else:
+                state.resting.pop(order.order_id, None)
+            row = (order.order_id, order.client_id, order.model_dump_json(exclude_none=True))
+            self.execute("INSERT OR REPLACE INTO orders VALUES (?, ?, ?)", *row)
+        for activity in record.activities:
+            self.execute("INSERT INTO activities (body) VALUES (?)", _Stored(activity=activity).model_dump_json())
+
+    def order_where(self, column: Literal["id", "client_id"], value: str) -> Order | None:
+        return next(iter(self.select(Order, f"SELECT body FROM orders WHERE {column} = ?", value)), None)
+
+    def activities_after(self, number: int) -> list[Activity]:
+        return [row.activity for row in self.select(_Stored, "SELECT body FROM activities WHERE number > ?", number)]

@@ -1,0 +1,3 @@
+from gateway.api import Group
+
+account = Group("Accounts, and what they hold.")

@@ -1,0 +1,67 @@
+from typing import Annotated
+
+from alice_uta import halting
+from alice_uta.commands.account import account as group
+from alice_uta.desk import Desk
+from alice_uta.views.base import DeskResult, riskiest
+from alice_uta.views.orders import OrderView
+from gateway.api import ANYONE, EXECUTE, OWNER, WRITE, AliceError, Call, Text, Unavailable, about
+from gateway.storage.vault import Vault
+
+OneOrAll = Annotated[str | None, about("The account's id; every account by default.")]
+
+
+class Halt(DeskResult):
+    halted: tuple[str, ...]
+    orders: list[OrderView]
+
+
+class Resumed(DeskResult):
+    resumed: tuple[str, ...]
+
+
+@group.command(effect=EXECUTE, caller=ANYONE, example='--cancel-open --reason "prices look wrong"')
+def halt(
+    call: Call,
+    desk: Desk,
+    account: OneOrAll = None,
+    cancel_open: Annotated[bool, about("Also cancel working entries. Stops and other exits stay.")] = False,
+    reason: Annotated[Text | None, about("Why, for the owner.")] = None,
+) -> Halt:
+    """Refuse all new risk until the owner resumes. Anyone may halt; cancels and exits still go through."""
+    survey = desk.survey(account, lambda one: halting.halt(one, call.caller.name, reason))
+    halted, orders, failures = [one for one, _ in survey.answers], [], list(survey.failures)
+    for one in halted if cancel_open else ():
+        try:
+            orders += [OrderView.of(one, order) for order in halting.cancel_entries(one, call.caller.name)]
+        except AliceError as error:
+            failures.append(f"{one.id}: its orders may still be working: {error.message}")
+    failures += [
+        f"the cancel of {order.order_id} is not confirmed"
+        for order in orders
+        if order.status in ("submitted", "partial")
+    ]
+    result = Halt(
+        halted=tuple(one.id for one in halted),
+        orders=orders,
+        mode=riskiest(one.mode for one in halted),
+        incomplete=tuple(failures),
+        note="The owner can resume with: alice-uta account resume",
+    )
+    if failures:
+        raise Unavailable(f"halted, but {'; '.join(failures)}", "see: alice-uta order list", result=result)
+    return result
+
+
+@group.command(effect=WRITE, caller=OWNER, example="--account sim")
+def resume(call: Call, desk: Desk, vault: Vault, account: OneOrAll = None) -> Resumed:
+    """Lift a halt."""
+    desk.accounts(account)
+    vault.prove(call)
+    survey = desk.survey(account, lambda one: halting.resume(one, call.caller.name))
+    resumed = [one for one, _ in survey.answers]
+    return Resumed(
+        resumed=tuple(one.id for one in resumed),
+        mode=riskiest(one.mode for one in resumed),
+        incomplete=tuple(survey.failures),
+    )

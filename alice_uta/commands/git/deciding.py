@@ -1,0 +1,54 @@
+from datetime import timedelta
+from typing import Annotated
+
+from alice_uta import pending
+from alice_uta.arguments import AccountFilter, Hash
+from alice_uta.commands.git import git
+from alice_uta.desk import Desk
+from alice_uta.pushing import ask_owner, push_as_owner
+from alice_uta.views.commits import CommitView
+from gateway.api import ANYONE, EXECUTE, OWNER, WRITE, Call, Duration, Refused, Text, about
+from gateway.storage.vault import Vault
+
+
+@git.command(effect=EXECUTE, caller=ANYONE, example="--hash 3fa9c1d2")
+def push(
+    call: Call,
+    desk: Desk,
+    vault: Vault,
+    hash: Annotated[str | None, about("The commit's 8 characters, or its full digest.")] = None,
+    account: AccountFilter = None,
+    wait: Annotated[Duration | None, about("For a workspace: how long to wait for the owner's decision.")] = None,
+    override: Annotated[str | None, about("For the owner: pass this one guard, this once. The log records it.")] = None,
+) -> CommitView:
+    """Ask the owner to approve a commit or, as the owner, approve it and send its orders.
+
+    From a workspace this only asks, and exits 8, unless a grant covers the commit. The owner is shown the commit and
+    confirms; with no --hash they are walked through all that is waiting. The guards run again on fresh prices, and
+    one refusal blocks the whole commit. Operations go in order, once, and stop at the first that fails.
+    """
+    if call.caller.is_owner:
+        return push_as_owner(call, desk, vault, hash, account, override)
+    if override:
+        desk.events.announce("authority.refused", by=call.caller.name, command="alice-uta git push --override")
+        raise Refused(
+            "only the owner can override a guard, so nothing was asked", "leave out --override", code="owner-only"
+        )
+    return ask_owner(call, desk, hash, account, wait or timedelta(0))
+
+
+@git.command(effect=WRITE, caller=OWNER, example='--hash 3fa9c1d2 --reason "too large"')
+def reject(call: Call, desk: Desk, hash: Hash, reason: Annotated[Text, about("Why, for its author.")]) -> CommitView:
+    """Turn a pending commit down. Its author sees the reason in the log."""
+    account, entry = desk.commit(hash)
+    return CommitView.of(account, pending.drop(account, entry.hash, "rejected", call.caller.name, reason))
+
+
+@git.command(effect=WRITE, caller=ANYONE, example="--hash 3fa9c1d2")
+def withdraw(call: Call, desk: Desk, hash: Hash, reason: Annotated[Text | None, about("Why.")] = None) -> CommitView:
+    """Take back a pending commit of your own."""
+    account, entry = desk.commit(hash)
+    if not call.caller.is_owner and entry.commit.author != call.author:
+        account.announce("authority.refused", call.caller.name, command="alice-uta git withdraw", hash=entry.hash)
+        raise Refused(f"{entry.hash} is {entry.commit.author}'s commit, so it was not withdrawn", code="not-yours")
+    return CommitView.of(account, pending.drop(account, entry.hash, "withdrawn", call.caller.name, reason))

@@ -1,0 +1,28 @@
+from alice_uta.arguments import AccountFilter
+from alice_uta.core.instruments import Mode
+from alice_uta.desk import Desk
+from alice_uta.views.base import DeskResult, framing
+from gateway.api import READ, Group, Moment, Row
+
+market = Group("The hours of an account's market.")
+
+
+class ClockLine(Row):
+    account: str
+    mode: Mode
+    now: Moment
+    is_open: bool
+    next_open: Moment | None
+    next_close: Moment | None
+
+
+class Clocks(DeskResult):
+    clocks: list[ClockLine]
+
+
+@market.command(effect=READ, example="--account sim")
+def clock(desk: Desk, account: AccountFilter = None) -> Clocks:
+    """Show each account's time, and whether its market is open."""
+    survey = desk.survey(account, lambda one: one.broker.clock())
+    rows = [ClockLine(account=one.id, mode=one.mode, **dict(found)) for one, found in survey.answers]
+    return Clocks(clocks=rows, **framing(survey, rows))

@@ -1,0 +1,3 @@
+from gateway.api import Group
+
+order = Group("Stage orders, and see what became of them.")

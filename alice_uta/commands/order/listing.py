@@ -1,0 +1,54 @@
+from alice_uta.account import Account
+from alice_uta.arguments import AccountFilter, SymbolFilter
+from alice_uta.commands.order import order
+from alice_uta.core.orders import Order
+from alice_uta.desk import Desk
+from alice_uta.reconciliation import refresh
+from alice_uta.views.base import DeskListing, framing, newest_first
+from alice_uta.views.orders import FillView, OrderView
+from gateway.api import READ, Page
+
+
+class Orders(DeskListing):
+    orders: list[OrderView]
+
+
+class Trades(DeskListing):
+    trades: list[FillView]
+
+
+@order.command(effect=READ, example="--account sim")
+def list_(desk: Desk, page: Page, account: AccountFilter = None, symbol: SymbolFilter = None) -> Orders:
+    """List the working orders, legs included, newest first."""
+    behind = []
+
+    def working(one: Account) -> tuple[list[Order], int]:
+        if trouble := refresh(one):
+            behind.append(f"{one.id} is shown as last seen: {trouble}")
+        found = [
+            each for each in one.ledger.working().values() if not symbol or each.terms.symbol.upper() == symbol.upper()
+        ]
+        return found[::-1], len(found)
+
+    survey = desk.survey(account, working)
+    found, total = newest_first(survey, lambda each: each.placed_at, page)
+    rows = [OrderView.of(*pair) for pair in found]
+    return Orders(orders=rows, total=total, **{**framing(survey, rows), "incomplete": [*survey.failures, *behind]})
+
+
+@order.command(effect=READ, example="--symbol AAPL")
+def history(desk: Desk, page: Page, account: AccountFilter = None, symbol: SymbolFilter = None) -> Orders:
+    """List every order, working or finished, newest first."""
+    survey = desk.survey(account, lambda one: one.ledger.orders(page.end, symbol))
+    found, total = newest_first(survey, lambda each: each.placed_at, page)
+    rows = [OrderView.of(*pair) for pair in found]
+    return Orders(orders=rows, total=total, **framing(survey, rows))
+
+
+@order.command(effect=READ, example="--account sim --csv")
+def trades(desk: Desk, page: Page, account: AccountFilter = None, symbol: SymbolFilter = None) -> Trades:
+    """List the fills, newest first."""
+    survey = desk.survey(account, lambda one: one.ledger.fills(page.end, symbol))
+    found, total = newest_first(survey, lambda fill: fill.at, page)
+    rows = [FillView.of(*pair) for pair in found]
+    return Trades(trades=rows, total=total, **framing(survey, rows))

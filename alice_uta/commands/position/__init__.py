@@ -1,0 +1,3 @@
+from gateway.api import Group
+
+position = Group("Stage changes to whole positions.")

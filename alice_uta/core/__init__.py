@@ -1,0 +1,1 @@
+"""Money, orders, commits and the rules over them. No I/O."""

@@ -1,0 +1,93 @@
+"""Making typed terms into terms that a venue will take, before the commit, so the owner approves what is sent."""
+
+from decimal import ROUND_DOWN, ROUND_UP, Decimal
+
+from alice_uta.core.instruments import HUNDRED, ZERO, Instrument, Quote, TimeInForce, to_step
+from alice_uta.core.orders import OrderType, Terms
+from gateway.api.errors import BadInput, Refused
+from gateway.api.values import Value, plain
+
+
+class Abilities(Value):
+    """What a venue can do with one instrument. Whatever it cannot is refused at staging, and never dropped."""
+
+    types: frozenset[OrderType] = frozenset({"market", "limit"})
+    tifs: frozenset[TimeInForce] = frozenset({"gtc"})
+    legs: bool = False
+    notional: bool = False  # otherwise a notional is turned into a quantity at staging
+    amend: bool = False
+    reduce_only: bool = False
+    extended_hours: bool = False
+
+
+def fit(terms: Terms, instrument: Instrument, abilities: Abilities, quote: Quote | None) -> Terms:
+    """Sizes round down and prices round in the owner's favour. Nothing is ever rounded up to a minimum."""
+    _check_sense(terms, quote)
+    _check_abilities(terms, abilities)
+    terms = _fit_prices(terms, instrument.price_step)
+    price = terms.limit_price or terms.stop_price or (quote.price if quote else None)
+    if terms.notional and abilities.notional and terms.type == "market":
+        if instrument.min_value and terms.notional < instrument.min_value:
+            raise Refused(
+                f"the smallest order in {terms.symbol} is worth {plain(instrument.min_value)}", code="too-small"
+            )
+        return terms
+    if terms.qty is None and not price:
+        raise Refused(f"{terms.symbol} has no price to turn --notional into a quantity", "give --qty", code="no-price")
+    unit = price * instrument.multiplier if price else None
+    wanted = terms.qty if terms.qty is not None else (terms.notional or ZERO) / (unit or 1)
+    qty, smallest = to_step(wanted, instrument.qty_step), _smallest(instrument, unit)
+    if qty < smallest:
+        worth = f", worth {plain(qty * unit)}" if unit else ""
+        message = f"this comes to {plain(qty)} {terms.symbol}{worth}, and the smallest valid size is {plain(smallest)}"
+        raise Refused(message, f"use --qty {plain(smallest)} or more", code="too-small")
+    return terms.but(qty=qty, notional=None)
+
+
+def _smallest(instrument: Instrument, unit: Decimal | None) -> Decimal:
+    by_value = instrument.min_value / unit if instrument.min_value and unit else ZERO
+    return to_step(max(instrument.qty_step, instrument.min_qty or ZERO, by_value), instrument.qty_step, ROUND_UP)
+
+
+def _check_sense(terms: Terms, quote: Quote | None) -> None:
+    if (terms.qty is None) == (terms.notional is None):
+        raise BadInput(
+            "give one of --qty and --notional", "--qty is a number of units; --notional is an amount of money"
+        )
+    if terms.trail_percent and (terms.limit_price or terms.stop_price):
+        raise BadInput("a trailing order finds its own stop", "leave out --limit-price and --stop-price")
+    if terms.trail_percent and terms.trail_percent >= HUNDRED:
+        raise BadInput(f"--trail-percent {plain(terms.trail_percent)} is not below 100", "5 means 5%")
+    if terms.tif in ("ioc", "fok") and terms.type not in ("market", "limit"):
+        raise BadInput(f"a {terms.type} order has to wait, and --tif {terms.tif} does not", "use --tif day or gtc")
+    market = quote.price if quote else None
+    entry = terms.limit_price or terms.stop_price or market
+    gain, loss = ("above", "below") if terms.side == "buy" else ("below", "above")
+    if entry and terms.take_profit and terms.sign * (terms.take_profit - entry) <= 0:
+        raise BadInput(f"--take-profit {plain(terms.take_profit)} is not {gain} the entry price of {plain(entry)}")
+    if entry and terms.stop_loss and terms.sign * (entry - terms.stop_loss) <= 0:
+        raise BadInput(f"--stop-loss {plain(terms.stop_loss)} is not {loss} the entry price of {plain(entry)}")
+
+
+def _check_abilities(terms: Terms, abilities: Abilities) -> None:
+    lacks = {
+        f"{terms.type} orders": terms.type not in abilities.types,
+        f"--tif {terms.tif} (it takes {', '.join(sorted(abilities.tifs))})": terms.tif not in abilities.tifs,
+        "an attached --take-profit or --stop-loss": (terms.take_profit or terms.stop_loss) and not abilities.legs,
+        "--extended-hours": terms.extended_hours and not abilities.extended_hours,
+        "reduce-only orders": terms.reduce_only and not abilities.reduce_only,
+    }
+    if missing := [what for what, lacking in lacks.items() if lacking]:
+        message = f"for {terms.symbol}, this venue does not take {' or '.join(missing)}; nothing was staged"
+        raise Refused(message, "see: alice-uta contract details", code="unsupported")
+
+
+def _fit_prices(terms: Terms, step: Decimal | None) -> Terms:
+    if step is None:
+        return terms
+    down, up = (ROUND_DOWN, ROUND_UP) if terms.side == "buy" else (ROUND_UP, ROUND_DOWN)
+    roundings = {"limit_price": down, "stop_price": down, "take_profit": up, "stop_loss": up}
+    fitted = {name: to_step(price, step, how) for name, how in roundings.items() if (price := getattr(terms, name))}
+    if not all(fitted.values()):
+        raise Refused(f"prices of {terms.symbol} go in steps of {plain(step)}", code="too-small")
+    return terms.but(**fitted)

@@ -1,0 +1,107 @@
+"""What an account holds, and the movements that changed it."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from alice_uta.core.instruments import HUNDRED, ONE, ZERO, AssetClass
+from alice_uta.core.orders import Side
+from gateway.api.values import Number, Value
+
+
+class Position(Value):
+    """`qty` is negative when short. Prices are per unit, in `currency`; `fx` turns that into the account's.
+
+    A price, cost or rate that the broker does not know is None, and so is whatever depends on it.
+    """
+
+    symbol: str
+    qty: Number
+    avg_cost: Number | None
+    price: Number | None
+    asset_class: AssetClass = "equity"
+    currency: str = "USD"
+    multiplier: Number = ONE
+    fx: Number | None = ONE
+    leverage: Number | None = None
+    liquidation_price: Number | None = None
+
+    @property
+    def value(self) -> Decimal | None:
+        return None if self.price is None or self.fx is None else self.qty * self.price * self.multiplier * self.fx
+
+    @property
+    def unrealized_pnl(self) -> Decimal | None:
+        if self.price is None or self.avg_cost is None or self.fx is None:
+            return None
+        return self.qty * (self.price - self.avg_cost) * self.multiplier * self.fx
+
+
+class Holdings(Value):
+    """Amounts are in `currency`. `gaps` says what equity leaves out, such as a holding with no price or rate."""
+
+    currency: str = "USD"
+    cash: Number
+    equity: Number
+    buying_power: Number
+    positions: tuple[Position, ...] = ()
+    source: str
+    as_of: datetime
+    stale: bool = False
+    gaps: tuple[str, ...] = ()
+
+    def qty(self, symbol: str) -> Decimal:
+        return sum((position.qty for position in self.positions if position.symbol == symbol), ZERO)
+
+    def weight(self, value: Decimal | None) -> Decimal | None:
+        """As a percent of equity."""
+        return None if value is None or self.equity <= 0 else value / self.equity * HUNDRED
+
+
+class Fill(Value):
+    kind: Literal["fill"] = "fill"
+    id: str
+    at: datetime
+    order_id: str
+    symbol: str
+    side: Side
+    qty: Number
+    price: Number
+    currency: str = "USD"
+    multiplier: Number = ONE
+    fx: Number | None = ONE
+    fee: Number = ZERO
+    fee_currency: str = "USD"
+
+    @property
+    def position_change(self) -> Decimal:
+        """A spot venue may take its fee out of the coin itself."""
+        in_the_coin = self.symbol == f"{self.fee_currency}/{self.currency}"
+        return (self.qty if self.side == "buy" else -self.qty) - (self.fee if in_the_coin else ZERO)
+
+
+class CashFlow(Value):
+    """`amount` is positive into the account. A `transfer` is a deposit or a withdrawal, and is no gain or loss."""
+
+    kind: Literal["transfer", "dividend", "interest", "fee"]
+    id: str
+    at: datetime
+    amount: Number
+    currency: str = "USD"
+    fx: Number | None = ONE
+    symbol: str | None = None
+
+
+class Split(Value):
+    """Each share became `ratio` shares."""
+
+    kind: Literal["split"] = "split"
+    id: str
+    at: datetime
+    symbol: str
+    ratio: Number
+
+
+Activity = Annotated[Fill | CashFlow | Split, Field(discriminator="kind")]

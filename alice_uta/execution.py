@@ -1,0 +1,152 @@
+"""The one module that calls a broker's writing methods. An order goes out at most once.
+
+For each operation: sync an intent, send once, record the answer. Anything but a definite answer is `unknown`, and is
+settled by looking the order up (see `reconciliation`), never by sending again.
+"""
+
+import contextlib
+import logging
+import time
+from collections.abc import Sequence
+
+from alice_uta.account import Account
+from alice_uta.brokers.interface import Rejected
+from alice_uta.core import records
+from alice_uta.core.commits import Balance, Entry, Outcome
+from alice_uta.core.orders import Order
+from alice_uta.core.worst_case import Step, awaited
+from alice_uta.pending import still_pending
+from alice_uta.reconciliation import Differences, equity_mark
+from gateway.api import AliceError, OutcomeUnknown
+
+WAIT_SECONDS = 20
+
+log = logging.getLogger(__name__)
+
+
+def execute(
+    account: Account,
+    entry: Entry,
+    approval: records.Approved,
+    steps: Sequence[Step],
+    *,
+    mark: Sequence[records.Marked] = (),
+) -> Entry:
+    """Send a commit's operations in order, stopping at the first that fails. The caller holds the account's lock.
+
+    The approval is synced together with the first intent, so a full disk leaves the commit pending and sends nothing.
+    """
+    intent = _intent(account, entry, 0)
+    with account.ledger.reading():
+        still_pending(account, entry.hash)
+        account.ledger.append(*mark, approval, intent)
+    try:
+        _conclude(account, entry, *_send_all(account, entry, steps, intent))
+    except Exception as error:
+        cause = error.message if isinstance(error, AliceError) else repr(error)
+        message = f"the push of {entry.hash} broke off, so its orders may or may not have gone out: {cause}"
+        raise OutcomeUnknown(message, "do not place them again; run: alice-uta git sync") from error
+    pushed = account.ledger.entry(entry.hash) or entry
+    account.announce(
+        f"commit.{pushed.status}", approval.by, hash=entry.hash, author=entry.commit.author, grant=approval.grant
+    )
+    return pushed
+
+
+def _intent(account: Account, entry: Entry, index: int) -> records.Intent:
+    return records.Intent(
+        at=account.clock.now(),
+        market_time=account.now(),
+        hash=entry.hash,
+        index=index,
+        client_id=entry.client_id(index),
+    )
+
+
+def _send_all(
+    account: Account, entry: Entry, steps: Sequence[Step], intent: records.Intent
+) -> tuple[Differences, str | None]:
+    """Returns what is yet to be recorded, and why any operations were left."""
+    must_fill = awaited(steps)
+    while True:
+        differences, index = Differences(account), intent.index
+        outcome, order = _send(account, entry, index)
+        differences.settle(entry, index, outcome.but(at=intent.at))
+        if outcome.status != "sent" or not order:
+            if order:
+                differences.see(order, entry.hash)
+            return differences, f"operation {index + 1} was {outcome.status}"
+        is_last = index + 1 == len(steps)
+        order, obstacle = (
+            (order, None) if is_last else _wait_for(account, steps[index], order, must_fill=index in must_fill)
+        )
+        differences.see(order, entry.hash)
+        if is_last or obstacle:
+            return differences, obstacle
+        with account.ledger.reading() as book:
+            if book.halt and steps[index + 1].adds_risk:
+                return differences, f"{book.halt.by} halted the account during the push"
+        intent = _intent(account, entry, index + 1)
+        differences.record(intent)
+
+
+def _send(account: Account, entry: Entry, index: int) -> tuple[Outcome, Order | None]:
+    operation, client_id = entry.commit.operations[index], entry.client_id(index)
+    try:
+        broker, target = account.broker, account.ledger.order(operation.order_id) if operation.order_id else None
+        if target is None:
+            order = broker.place(operation.terms, client_id)
+        elif operation.kind == "modify":
+            order = broker.amend(target, operation.terms, client_id)
+        else:
+            order = broker.cancel(target)
+    except Rejected as refusal:
+        return Outcome(status="rejected", reason=str(refusal)), None
+    except Exception as error:
+        log.warning("no definite answer for %s: %s", client_id, type(error).__name__)
+        cause = error.message if isinstance(error, AliceError) else type(error).__name__
+        return Outcome(status="unknown", reason=f"the broker gave no definite answer ({cause})"), None
+    if order.status == "rejected" or (operation.kind == "cancel" and order.status == "filled"):
+        return Outcome(
+            status="rejected", order_id=order.order_id, reason=order.reason or f"the order is {order.status}"
+        ), order
+    return Outcome(status="sent", order_id=order.order_id), order
+
+
+def _wait_for(account: Account, step: Step, order: Order, *, must_fill: bool) -> tuple[Order, str | None]:
+    """Later operations count on a cancel, and on some fills. Returns the order, and why they may not follow."""
+    is_cancel = step.operation.kind == "cancel"
+    if not (is_cancel or must_fill):
+        return order, None
+    deadline, pause = time.monotonic() + (WAIT_SECONDS if account.broker.is_outside else 0), 0.05
+    while order.is_working and time.monotonic() < deadline:
+        time.sleep(pause := min(pause * 2, 2))
+        with contextlib.suppress(AliceError):
+            order = account.broker.order(order.order_id, order.terms.symbol) or order
+    if not is_cancel:
+        return (
+            order,
+            None if order.status == "filled" else f"it counts on operation {step.index + 1}, which has not filled",
+        )
+    if order.is_working:
+        return order, f"the cancel of {order.order_id} is not confirmed yet"
+    known = account.ledger.order(order.order_id)
+    return (
+        order,
+        f"{order.order_id} filled further before it was cancelled"
+        if known and order.filled_qty > known.filled_qty
+        else None,
+    )
+
+
+def _conclude(account: Account, entry: Entry, differences: Differences, stopped_by: str | None) -> None:
+    after, mark = None, []
+    try:
+        differences.gather()
+        holdings = account.broker.holdings()
+        positions = {position.symbol: position.qty for position in holdings.positions}
+        after = Balance(currency=holdings.currency, cash=holdings.cash, equity=holdings.equity, positions=positions)
+        mark = equity_mark(account, holdings)
+    except Exception as error:  # the answers in hand must be recorded whatever these reads do
+        log.warning("could not read %s after a push: %s", account.id, type(error).__name__)
+    differences.record(*mark, records.Pushed(at=account.clock.now(), hash=entry.hash, after=after, reason=stopped_by))

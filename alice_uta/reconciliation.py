@@ -1,0 +1,220 @@
+"""The broker is the truth about orders. Differences from it are appended to the ledger; doing so twice adds nothing."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from alice_uta.account import Account
+from alice_uta.core import records
+from alice_uta.core.commits import HASH_LENGTH, Commit, Entry, Outcome
+from alice_uta.core.holdings import Activity, Fill, Holdings, Split
+from alice_uta.core.orders import Order
+from alice_uta.desk import Desk
+from gateway.api import AliceError, plain
+from gateway.api.lifecycle import Lifecycle
+
+SYNC_AUTHOR = "alice"
+SETTLE_SECONDS = 3
+
+
+class Differences:
+    """Gathers what the broker says and the ledger does not, to be recorded in one write."""
+
+    def __init__(self, account: Account) -> None:
+        self._account, self._ledger = account, account.ledger
+        self._orders: dict[str, records.OrderSeen] = {}
+        self._activities: dict[str, Activity] = {}
+        self._others: list[records.Record] = []
+        self._settled: list[tuple[Entry, int, Outcome]] = []
+
+    def see(self, order: Order, hash: str | None = None) -> None:
+        seen = self._orders.get(order.order_id)
+        known = seen.order if seen else self._ledger.order(order.order_id)
+        if known:  # a later report may say less about where the order came from
+            links = {
+                name: getattr(order, name) or getattr(known, name) for name in ("client_id", "parent_id", "replaces")
+            }
+            order = order.but(**links)
+        if known is None or (order != known and known.may_become(order)):
+            self._orders[order.order_id] = records.OrderSeen(order=order, hash=self._commit_behind(order) or hash)
+
+    def gather(self) -> None:
+        """Activity is read first: an order is then never older than the fills that are recorded with it."""
+        broker = self._account.broker
+        with self._ledger.reading() as book:
+            cursor, working = book.cursor, dict(book.working)
+        activities, following = broker.activity(cursor)
+        listed = {order.order_id: order for order in broker.open_orders()}
+        for order in listed.values():
+            if order != working.get(order.order_id):
+                self.see(order)
+        self._activities = {each.id: each for each in activities if not self._ledger.has_activity(each.id)}
+        wanted = {order_id: order.terms.symbol for order_id, order in working.items()}
+        wanted |= {
+            order_id: seen.order.terms.symbol for order_id, seen in self._orders.items() if seen.order.is_working
+        }
+        wanted |= {fill.order_id: fill.symbol for fill in self._fills() if not self._is_filled(fill.order_id)}
+        for order_id, symbol in wanted.items():
+            if order_id not in listed and (found := broker.order(order_id, symbol)):  # missing is not cancelled
+                self.see(found)
+        if following and following != cursor:
+            self._others.append(records.CursorMoved(cursor=following))
+
+    def settle(self, entry: Entry, index: int, outcome: Outcome) -> None:
+        self._settled.append((entry, index, outcome))
+
+    def look_up_unknowns(self) -> None:
+        with self._ledger.reading() as book:
+            entries = book.having("unknown")
+        for entry in entries:
+            for index, outcome in enumerate(entry.outcomes):
+                if outcome.status == "unknown" and (found := self._look_up(entry, index)):
+                    self.settle(entry, index, found)
+
+    def record(self, *then: records.Record, as_sync: bool = False) -> Entry | None:
+        """Write it all. With `as_sync`, any change also gets a `[sync]` entry in the log, which is returned."""
+        changes = list(self._describe()) if as_sync else []
+        marker = [self._sync_marker(changes)] if changes else []
+        self._ledger.append(
+            *self._orders.values(),
+            *(
+                records.Answered(hash=entry.hash, index=index, outcome=outcome)
+                for entry, index, outcome in self._settled
+            ),
+            *(records.ActivitySeen(activity=activity) for activity in self._activities.values()),
+            *self._others,
+            *marker,
+            *then,
+        )
+        self._announce(settling=as_sync)
+        return self._ledger.entry(marker[0].digest[:HASH_LENGTH]) if marker else None
+
+    def _look_up(self, entry: Entry, index: int) -> Outcome | None:
+        broker, operation, sent_at = self._account.broker, entry.commit.operations[index], entry.outcomes[index].at
+        order = None if operation.kind == "cancel" else broker.find(entry.client_id(index), operation.symbol)
+        if not order and operation.order_id and (target := broker.order(operation.order_id, operation.symbol)):
+            self.see(target)
+            amended = all(
+                getattr(target.terms, name) == getattr(operation.terms, name)
+                for name in ("qty", "limit_price", "stop_price")
+            )
+            order = target if (amended if operation.kind == "modify" else target.status == "cancelled") else None
+        if order:
+            self.see(order, entry.hash)
+            return Outcome(status="sent", order_id=order.order_id)
+        if sent_at and broker.lists_within is not None and self._account.clock.now() - sent_at >= broker.lists_within:
+            return Outcome(status="not-sent", reason="the broker has no record of it")
+        return None
+
+    def _fills(self) -> list[Fill]:
+        return [activity for activity in self._activities.values() if isinstance(activity, Fill)]
+
+    def _is_filled(self, order_id: str) -> bool:
+        order = seen.order if (seen := self._orders.get(order_id)) else self._ledger.order(order_id)
+        return order is not None and order.status == "filled"
+
+    def _commit_behind(self, order: Order) -> str | None:
+        for order_id in filter(None, (order.order_id, order.parent_id, order.replaces)):
+            seen = self._orders.get(order_id)
+            if hash := seen.hash if seen else self._ledger.commit_behind(order_id):
+                return hash
+        entry = self._ledger.entry(order.client_id[:HASH_LENGTH]) if order.client_id else None
+        return entry.hash if entry and entry.client_id(0)[:-3] == (order.client_id or "")[:-3] else None
+
+    def _describe(self) -> Iterator[tuple[str | None, str]]:
+        for entry, index, outcome in self._settled:
+            operation = entry.commit.operations[index]
+            yield operation.symbol, f"{operation} of {entry.hash} was {outcome.status.replace('-', ' ')}"
+        for order in (seen.order for seen in self._orders.values()):
+            fill = f" {plain(order.filled_qty)} at {plain(order.avg_price)}" if order.avg_price else ""
+            yield order.terms.symbol, f"{order.order_id} {order.status}{fill} ({order.terms})"
+        for activity in self._activities.values():
+            if isinstance(activity, Split):
+                yield activity.symbol, f"{activity.symbol} split {plain(activity.ratio)} for 1"
+            elif not isinstance(activity, Fill):
+                source = f" on {activity.symbol}" if activity.symbol else ""
+                yield activity.symbol, f"{activity.kind} of {plain(activity.amount)} {activity.currency}{source}"
+            elif activity.order_id not in self._orders:
+                yield activity.symbol, f"{activity.order_id} filled {plain(activity.qty)} at {plain(activity.price)}"
+
+    def _sync_marker(self, changes: Sequence[tuple[str | None, str]]) -> records.Synced:
+        account, more = self._account, f"; and {len(changes) - 10} more" if len(changes) > 10 else ""
+        message = f"[sync] {'; '.join(text for _, text in changes[:10])}{more}"
+        draft = Commit(
+            account=account.id, mode=account.mode, author=SYNC_AUTHOR, at=account.clock.now(), message=message
+        )
+        commit, digest = account.with_unique_hash(draft)
+        return records.Synced(digest=digest, commit=commit, symbols=tuple(sorted({s for s, _ in changes if s})))
+
+    def _announce(self, *, settling: bool) -> None:
+        announce = self._account.announce
+        for seen in self._orders.values():
+            order = seen.order
+            if order.status != "submitted":
+                what = {
+                    "order_id": order.order_id,
+                    "symbol": order.terms.symbol,
+                    "side": order.terms.side,
+                    "hash": seen.hash,
+                }
+                price = plain(order.avg_price) if order.avg_price else None
+                announce(
+                    f"order.{order.status}", SYNC_AUTHOR, **what, filled_qty=plain(order.filled_qty), avg_price=price
+                )
+        for entry, index, outcome in self._settled if settling else ():
+            announce("order.settled", hash=entry.hash, index=index + 1, outcome=outcome.status)
+
+
+def sync(account: Account) -> Entry | None:
+    """Bring the ledger up to date, and return the `[sync]` entry if anything had changed. Sends nothing."""
+    with account.exclusive():
+        end_interrupted_pushes(account)
+        differences = Differences(account)
+        differences.look_up_unknowns()
+        differences.gather()
+        entry = differences.record(as_sync=True)
+        if any(rule.type == "max-daily-loss" for rule in account.settings.guards):
+            account.ledger.append(*equity_mark(account, account.broker.holdings()))
+        return entry
+
+
+def equity_mark(account: Account, holdings: Holdings) -> list[records.Marked]:
+    """The record of today's equity, if it is sound and says anything new."""
+    day = account.today()
+    with account.ledger.reading() as book:
+        known = book.tally.on(day).last_equity == holdings.equity
+    return [] if known or holdings.stale or holdings.gaps else [records.Marked(day=day, equity=holdings.equity)]
+
+
+def end_interrupted_pushes(account: Account) -> None:
+    """A push holds the account's lock, so one that is under way while we hold it has died. Its rest is never sent."""
+    with account.exclusive(), account.ledger.reading() as book:
+        now, reason = account.clock.now(), "the push was interrupted"
+        account.ledger.append(
+            *(records.Pushed(at=now, hash=entry.hash, reason=reason) for entry in book.having("pushing"))
+        )
+
+
+def refresh(account: Account) -> str | None:
+    """Sync before a read, without waiting for a push that is running. Returns what went wrong, if anything did."""
+    try:
+        with account.exclusive(wait=0):
+            sync(account)
+    except AliceError as error:
+        return None if error.code == "busy" else error.message
+    return None
+
+
+def catch_up(account: Account) -> None:
+    """Settle what a crash or a lost reply left open. With nothing open, the broker is not asked."""
+    with account.ledger.reading() as book:
+        unsettled = bool(book.unsettled)
+    if unsettled:
+        refresh(account)
+
+
+def keep_settling(desk: Desk, lifecycle: Lifecycle) -> None:
+    """From start-up on, so that what a crash or a lost reply left open is settled without anyone asking."""
+    while not lifecycle.stopping.is_set():
+        with contextlib.suppress(AliceError), lifecycle.busy():
+            desk.survey(None, lambda account: catch_up(account) if account.ledger.journal.path.exists() else None)
+        lifecycle.stopping.wait(SETTLE_SECONDS)

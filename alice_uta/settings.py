@@ -1,0 +1,76 @@
+"""Trading's settings. All are protected: with a passphrase set, an edit by hand waits for the owner."""
+
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from alice_uta.core.grants import Grant
+from alice_uta.core.instruments import ZERO, Mode
+from alice_uta.core.verdict import Rule
+from gateway.api import Duration, Typed, about
+from gateway.storage.config import Section, Setting
+
+AccountId = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
+
+
+class Costs(Setting):
+    """What the simulator charges, and how much it fills."""
+
+    fee: Annotated[Typed, about("For each order that fills.", ge=0)] = ZERO
+    fee_percent: Annotated[Typed, about("Of the value of each fill.", ge=0, le=10)] = ZERO
+    slippage_percent: Annotated[Typed, about("Against each order that takes the market's price.", ge=0, le=10)] = ZERO
+    volume_percent: Annotated[Typed | None, about("The most of a bar's volume that can fill.", gt=0, le=100)] = None
+
+
+def _starting_guards() -> tuple[Rule, ...]:
+    limits = {"max-position-size": "25", "max-gross-exposure": "100", "price-band": "10"}
+    limits |= {"no-short": "true", "duplicate-order": "true"}
+    return tuple(Rule(type=name, value=value) for name, value in limits.items())
+
+
+class AccountSettings(Setting):
+    broker: str
+    mode: Mode
+    read_only: bool = False
+    exchange: str | None = None
+    base_url: str | None = None
+    cash: Annotated[Typed, about("What a simulated account opens with.", ge=0)] = Decimal(100_000)
+    start: Annotated[date | None, about("The day on whose close a replay opens.")] = None
+    costs: Costs = Field(default_factory=Costs)
+    guards: tuple[Rule, ...] = Field(default_factory=_starting_guards)
+
+
+class Accounts(Section):
+    name = "accounts"
+    protected = True
+
+    accounts: dict[AccountId, AccountSettings] = Field(
+        default_factory=lambda: {"sim": AccountSettings(broker="sim", mode="sim")}
+    )
+
+
+class Trading(Section):
+    name = "trading"
+    protected = True
+
+    approval_expiry: Annotated[Duration, about("How long a commit stays pending.")] = timedelta(hours=24)
+    price_tolerance_percent: Annotated[Typed, about("A larger move since the owner looked asks again.", ge=0)] = (
+        Decimal(2)
+    )
+    max_price_age: Annotated[Duration, about("An older price is stale while its market is open.")] = timedelta(
+        minutes=20
+    )
+    timezone: Annotated[ZoneInfo | None, about("Where days begin for daily limits; the machine's by default.")] = None
+
+
+class Grants(Section):
+    name = "grants"
+    protected = True
+
+    grants: tuple[Grant, ...] = ()
+
+    def without_trust(self) -> Self:
+        return self.but(grants=())

@@ -1,0 +1,161 @@
+"""Staging and committing. Nothing here sends anything to a broker."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from alice_uta.account import Account
+from alice_uta.core import records
+from alice_uta.core.commits import HASH_LENGTH, Commit, Entry, Operation
+from alice_uta.core.fitting import fit
+from alice_uta.core.instruments import ZERO, Instrument, TimeInForce
+from alice_uta.core.orders import Order, Terms
+from alice_uta.core.situation import Situation, conflicts
+from gateway.api import BadInput, NotFound, Refused, plain
+
+MAX_OPERATIONS = 500
+MAX_PENDING = 2000  # for each author, so that a looping agent cannot bury the owner
+
+
+def placing(account: Account, terms: Terms, tif: TimeInForce | None) -> Operation:
+    """`terms` are as typed. With no `tif`, the instrument's usual one is filled in."""
+    instrument = account.broker.instrument(terms.symbol)
+    wanted = terms.but(symbol=instrument.symbol, tif=tif or instrument.default_tif)
+    return Operation(kind="place", terms=_fitted(account, instrument, wanted))
+
+
+def amending(account: Account, order: Order, **changes: Decimal | None) -> Operation:
+    _require_working(account, order)
+    changes = {name: value for name, value in changes.items() if value is not None}
+    if not changes:
+        raise BadInput("nothing to change", "give --qty, --limit-price or --stop-price")
+    for name in changes:
+        if getattr(order.terms, name) is None:
+            message = f"order {order.order_id} is a {order.terms.type} order, with no {name.replace('_', ' ')}"
+            raise BadInput(message, "cancel it and place another")
+    instrument = account.broker.instrument(order.terms.symbol)
+    if not account.broker.abilities(instrument).amend:
+        raise Refused(
+            f"this venue cannot amend orders in {instrument.symbol}", "cancel it and place another", code="unsupported"
+        )
+    terms = _fitted(account, instrument, order.terms.but(notional=None, **changes))
+    return Operation(kind="modify", terms=terms, order_id=order.order_id, before=order.terms)
+
+
+def cancelling(account: Account, order: Order) -> Operation:
+    _require_working(account, order)
+    return Operation(kind="cancel", terms=order.terms, order_id=order.order_id)
+
+
+def closing(account: Account, symbol: str, qty: Decimal | None) -> list[Operation]:
+    """The close, after whatever keeps the position's working exits from opening the opposite one."""
+    instrument = account.broker.instrument(symbol)
+    held = account.broker.holdings().qty(instrument.symbol)
+    if not held:
+        raise NotFound(f"{account.id} has no position in {instrument.symbol}", "see: alice-uta account portfolio")
+    terms = Terms(
+        symbol=instrument.symbol,
+        side="sell" if held > 0 else "buy",
+        qty=qty or abs(held),
+        tif=instrument.default_tif,
+        reduce_only=account.broker.abilities(instrument).reduce_only,
+    )
+    working = account.ledger.working().values()
+    exits = [order for order in working if (order.terms.symbol, order.terms.side) == (terms.symbol, terms.side)]
+    close = Operation(kind="close", terms=_fitted(account, instrument, terms))
+    return [*_making_room(account, instrument, exits, abs(held) - (qty or abs(held))), close]
+
+
+def _making_room(
+    account: Account, instrument: Instrument, exits: Sequence[Order], left: Decimal
+) -> Iterator[Operation]:
+    """Cut working exits down to what will be left, keeping stops first. Legs that cancel each other count once."""
+    shares: dict[str, Decimal] = {}
+    for order in sorted(exits, key=lambda order: order.terms.type == "limit"):
+        group, remaining = order.parent_id or order.order_id, order.remaining or ZERO
+        if left > 0 and order.terms.reduce_only:
+            continue
+        share = shares.setdefault(group, min(remaining, max(left - sum(shares.values()), ZERO)))
+        if not share:
+            yield cancelling(account, order)
+        elif share < remaining:
+            can_amend = account.broker.abilities(instrument).amend
+            yield amending(account, order, qty=order.filled_qty + share) if can_amend else cancelling(account, order)
+
+
+def stage(account: Account, author: str, operations: Sequence[Operation]) -> tuple[tuple[Operation, ...], Situation]:
+    """Returns all that the author now has staged, and the situation that it was checked against."""
+    staged = account.ledger.staged(author)
+    situation = _checked(account, staged, operations)
+    account.ledger.append(records.Staged(by=author, operations=tuple(operations)))
+    return (*staged, *operations), situation
+
+
+def unstage(account: Account, author: str, index: int | None = None) -> list[Operation]:
+    with account.ledger.reading() as book:
+        staged = book.staged.get(author, ())
+        dropped = list(staged if index is None else staged[index : index + 1])
+        if dropped:
+            account.ledger.append(records.Unstaged(by=author, index=index))
+        return dropped
+
+
+def commit(account: Account, author: str, message: str, only: Sequence[Operation] = ()) -> tuple[Entry, Situation]:
+    """Commit what the author has staged or, leaving that as it is, `only` these operations."""
+    operations = tuple(only) or account.ledger.staged(author)
+    situation = _checked(account, (), operations)
+    prices = {op.symbol: quote.price for op in operations if (quote := situation.quotes.get(op.symbol))}
+    draft = Commit(
+        account=account.id,
+        mode=account.mode,
+        author=author,
+        at=account.clock.now(),
+        message=message,
+        operations=operations,
+        prices=prices,
+    )
+    made, digest = account.with_unique_hash(draft)
+    with account.ledger.reading() as book:
+        if not operations or (not only and book.staged.get(author) != operations):
+            raise Refused("what is staged changed during the commit, so none was made", "see: alice-uta git status")
+        if (
+            len(book.pending) >= MAX_PENDING
+            and sum(e.commit.author == author for e in book.pending.values()) >= MAX_PENDING
+        ):
+            raise Refused(
+                f"{author} has {MAX_PENDING} commits waiting already", "withdraw some: alice-uta git withdraw"
+            )
+        account.ledger.append(records.Committed(digest=digest, commit=made, from_stage=not only))
+        entry = book.pending[digest[:HASH_LENGTH]]
+    account.announce("commit.created", author, hash=entry.hash, message=message[:200])
+    return entry, situation
+
+
+def _checked(account: Account, earlier: Sequence[Operation], operations: Sequence[Operation]) -> Situation:
+    if account.settings.read_only:
+        raise Refused(
+            f"{account.id} is read-only, so nothing was staged", "see: alice-uta account list", code="read-only"
+        )
+    together = [*earlier, *operations]
+    if len(together) > MAX_OPERATIONS:
+        raise Refused(f"a commit holds at most {MAX_OPERATIONS} operations", "commit what is staged first")
+    situation = account.situation(operation.symbol for operation in together)
+    known = set(conflicts(situation, earlier))
+    if found := [conflict for conflict in conflicts(situation, together) if conflict not in known]:
+        raise Refused("; ".join(found), "see what is staged: alice-uta git status", code="conflict")
+    return situation
+
+
+def _fitted(account: Account, instrument: Instrument, terms: Terms) -> Terms:
+    quote = account.quotes([instrument.symbol]).get(instrument.symbol)
+    return fit(terms, instrument, account.broker.abilities(instrument), quote)
+
+
+def _require_working(account: Account, order: Order) -> None:
+    if not order.is_working:
+        terms, hint = order.terms, "see: alice-uta order list"
+        if order.remaining:
+            flags = f"--alice-id {account.alice_id(terms.symbol)} --side {terms.side} --qty {plain(order.remaining)}"
+            hint = f"for the rest: alice-uta order place {flags}"
+        raise Refused(
+            f"order {order.order_id} is {order.status}, with {plain(order.filled_qty)} filled", hint, code="conflict"
+        )

@@ -1,0 +1,1 @@
+"""What trading commands return."""

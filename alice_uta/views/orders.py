@@ -1,0 +1,57 @@
+"""Orders and fills."""
+
+from typing import Annotated, Self
+
+from alice_uta.account import Account
+from alice_uta.core.holdings import Fill
+from alice_uta.core.instruments import Mode, TimeInForce
+from alice_uta.core.orders import Order, OrderStatus, OrderType, Side
+from gateway.api import DETAIL, Moment, Number, Row
+
+
+class OrderView(Row):
+    order_id: str
+    alice_id: str
+    mode: Mode
+    status: OrderStatus
+    side: Side
+    type: OrderType
+    qty: Number | None
+    notional: Number | None
+    limit_price: Number | None
+    stop_price: Number | None
+    trail_percent: Number | None
+    tif: TimeInForce
+    filled_qty: Number
+    avg_price: Number | None
+    parent_id: str | None
+    hash: str | None
+    placed_at: Annotated[Moment, DETAIL]
+    reason: str | None
+
+    @classmethod
+    def of(cls, account: Account, order: Order) -> Self:
+        fields = {**dict(order.terms), **dict(order), "type": order.terms.type, "mode": account.mode}
+        hash = account.ledger.commit_behind(order.order_id)
+        return cls.model_validate({**fields, "alice_id": account.alice_id(order.terms.symbol), "hash": hash})
+
+
+class FillView(Row):
+    at: Moment
+    alice_id: str
+    mode: Mode
+    side: Side
+    qty: Number
+    price: Number
+    currency: Annotated[str, DETAIL]
+    fee: Number
+    fee_currency: Annotated[str, DETAIL]
+    order_id: str
+    hash: str | None
+
+    @classmethod
+    def of(cls, account: Account, fill: Fill) -> Self:
+        hash = account.ledger.commit_behind(fill.order_id)
+        return cls.model_validate(
+            {**dict(fill), "alice_id": account.alice_id(fill.symbol), "mode": account.mode, "hash": hash}
+        )
