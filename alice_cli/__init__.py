@@ -1,0 +1,1 @@
+"""Research: what `alice` knows about markets."""
