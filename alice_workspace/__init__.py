@@ -1,0 +1,1 @@
+"""Workspaces, and the agents that work in them."""

@@ -1,0 +1,1 @@
+"""The agent CLIs: how each is started, and how its answer is read."""

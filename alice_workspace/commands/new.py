@@ -1,0 +1,23 @@
+import re
+import unicodedata
+from typing import Annotated
+
+from alice_workspace.workshop import Workshop
+from gateway.api import WRITE, BadInput, Result, about, command
+
+
+class Made(Result):
+    id: str
+    name: str
+    path: str
+
+
+@command(effect=WRITE, example="--name research")
+def new(workshop: Workshop, name: Annotated[str, about("What history will call it.", max_length=40)]) -> Made:
+    """Make a workspace: a git repository with AGENTS.md and the skills, and an identity of its own."""
+    slug = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower()))
+    if not slug:
+        raise BadInput(f'--name "{name}" has no letter or digit', "choose one such as research")
+    workspace = workshop.create(slug)
+    note = f"Next: alice-workspace open --id {slug} --agent claude"
+    return Made(id=workspace.id, name=workspace.name, path=str(workspace.path), note=note)
