@@ -1,0 +1,96 @@
+"""A scratch home, and timings in it."""
+
+import contextlib
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+BARE_PYTHON = [sys.executable, "-c", "pass"]
+
+
+@dataclass
+class Figure:
+    what: str
+    value: float
+    target: float | None = None
+    unit: str = "×"
+    at_least: bool = False
+
+    def __str__(self):
+        if self.target is None:
+            return f"| {self.what} | {self.value:.2f}{self.unit} | | |"
+        met = self.value >= self.target if self.at_least else self.value <= self.target
+        return f"| {self.what} | {self.value:.2f}{self.unit} | {self.target:g}{self.unit} | {'' if met else 'missed'} |"
+
+
+class Bench:
+    def __init__(self, folder, *, default_home=False):
+        self.env = {
+            "PATH": f"{SCRIPTS}:{os.environ['PATH']}",
+            "HOME": str(folder),
+            "LANG": "C.UTF-8",
+            "ALICE_OFFLINE": "1",
+        }
+        if not default_home:
+            self.env["ALICE_HOME"] = str(folder / "home")
+        self.home = Path(self.call("alice gateway status")["home"])
+
+    def call(self, line):
+        """The JSON of a call, untimed."""
+        done = subprocess.run(
+            [*_argv(line), "--json"], env=self.env, cwd="/", stdin=subprocess.DEVNULL, capture_output=True
+        )
+        assert done.returncode == 0, f"{line}: {done.stderr.decode()}"
+        return json.loads(done.stdout)
+
+    def seconds(self, argv):
+        start = time.perf_counter()
+        done = subprocess.run(argv, env=self.env, cwd="/", stdin=subprocess.DEVNULL, capture_output=True)
+        elapsed = time.perf_counter() - start
+        assert done.returncode == 0, f"{argv}: {done.stderr.decode()}"
+        return elapsed
+
+    def ratio(self, line, *, runs=41, before=None):
+        """The median time of a call over that of bare Python, run in turns. `line` may be a function that gives one."""
+        ours, bare = [], []
+        for _ in range(runs):
+            if before:
+                before()
+            argv = _argv(line() if callable(line) else line)
+            bare.append(self.seconds(BARE_PYTHON))
+            ours.append(self.seconds(argv))
+        return statistics.median(ours) / statistics.median(bare)
+
+    def cold(self, line):
+        return self.ratio(line, runs=9, before=self.stop)
+
+    def stop(self):
+        self.call("alice gateway stop")
+
+    def gateway_megabytes(self):
+        pid = self.call("alice gateway start")["pid"]
+        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 1024
+
+
+@contextlib.contextmanager
+def scratch(**options):
+    with tempfile.TemporaryDirectory(prefix="alice-bench-") as folder:
+        bench = Bench(Path(folder), **options)
+        try:
+            yield bench
+        finally:
+            bench.stop()
+
+
+def _argv(line):
+    binary, *rest = shlex.split(line)
+    return [str(SCRIPTS / binary), *rest]
