@@ -7,6 +7,7 @@ from gateway.api import Duration, about
 from gateway.storage.config import Section
 
 AgentName = Literal["claude", "codex"]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 
 class Agents(Section):

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from gateway.api import Workspace
 
 BINARIES = ("alice", "alice-uta", "alice-workspace", "traderhub")
+
+Level = Literal["bubblewrap", "client", "none"]  # what confines an agent; "client" is its own sandbox or allow-list
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Reply:
     session_id: str | None = None
     tokens: int | None = None
     cost_usd: Decimal | None = None
+    agent: str = ""
+    sandbox: Level = "none"
 
 
 class Agent(ABC):

@@ -11,14 +11,18 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 from alice_workspace.agents.claude import Claude
 from alice_workspace.agents.codex import Codex
 from alice_workspace.agents.interface import BINARIES, Agent, Launch, Reply
+from alice_workspace.settings import AgentName, Agents, Effort
+from alice_workspace.stamps import VARIABLE, Stamps
 from gateway import wire
 from gateway.api import Home, Service, Unavailable, Workspace
 from gateway.api.values import spell_duration
 from gateway.storage import files
+from gateway.storage.config import Config
 
 AGENTS: dict[str, Agent] = {"claude": Claude(), "codex": Codex()}
 
@@ -26,8 +30,8 @@ MAX_OUTPUT_BYTES = 64 << 20
 
 
 class Launcher(Service):
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, home: Home, config: Config, stamps: Stamps) -> None:
+        self._home, self._config, self._stamps = home, config, stamps
 
     def environment(self, workspace: Workspace, base: Mapping[str, str]) -> dict[str, str]:
         path = os.pathsep.join([self._binaries(), base.get("PATH", os.defpath)])
@@ -50,16 +54,43 @@ class Launcher(Service):
 
     def run(
         self,
-        name: str,
         workspace: Workspace,
         prompt: str,
         *,
-        environment: Mapping[str, str],
-        timeout: timedelta,
+        agent: AgentName | None = None,
         model: str | None = None,
+        effort: Effort | None = None,
+        resume: str | None = None,
+        timeout: timedelta | None = None,
+        issue: str | None = None,
+        run: str | None = None,
+        log: Path | None = None,
+        environment: Mapping[str, str] | None = None,
         abandoned: Callable[[], bool] = lambda: False,
     ) -> Reply:
-        agent = AGENTS[name]
+        """Run an agent with nobody at the keyboard. Raises if it could not start; a run that failed has an `error`.
+
+        `resume` is an earlier reply's `session_id`; tokens and cost are this run's alone. `issue` and `run` stamp
+        what it pushes to the inbox. `log` gets its whole output. With no `environment` it has the gateway's own.
+        The workspace's brain goes ahead of the prompt.
+        """
+        settings = self._config.get(Agents)
+        name, timeout = agent or settings.default, timeout or settings.timeout
+        with self._stamps.during(workspace, issue, run) as ticket:
+            environment = {**self.environment(workspace, environment or os.environ), VARIABLE: ticket}
+            reply = self._run(AGENTS[name], workspace, prompt, environment, timeout, model, abandoned)
+        return replace(reply, agent=name, sandbox="client")
+
+    def _run(
+        self,
+        agent: Agent,
+        workspace: Workspace,
+        prompt: str,
+        environment: Mapping[str, str],
+        timeout: timedelta,
+        model: str | None,
+        abandoned: Callable[[], bool],
+    ) -> Reply:
         argv = [_program(agent, environment), *agent.headless(self._launch(workspace, model))]
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             stdin.write(prompt.encode())

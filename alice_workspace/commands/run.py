@@ -38,9 +38,9 @@ def run(
     environment = launcher.environment(workspace, call.channel.environment() or os.environ)
     call.channel.progress(f"{name} is working in {workspace.name}")
     reply = launcher.run(
-        name,
         workspace,
         prompt,
+        agent=name,
         environment=environment,
         timeout=timeout or settings.timeout,
         model=model,
