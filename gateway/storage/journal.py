@@ -60,8 +60,10 @@ class Journal:
             return
         end = self._check(head)
         if self.path.exists():
-            end = self._mend_last_line(end)
-            self._note_end(end)
+            try:
+                self._note_end(self._mend_last_line(end))
+            except OSError as error:
+                raise files.write_failure(self.path, error) from error
         else:
             self.end, self._fingerprint = end, None
 
@@ -80,6 +82,7 @@ class Journal:
         except OSError as error:
             with contextlib.suppress(OSError):
                 os.truncate(self.path, self.end.offset)
+                self._note_end(self.end)
             raise files.write_failure(self.path, error) from error
         self._note_end(end)
 

@@ -1,0 +1,1 @@
+"""Each module has `fill(home)`, which gives a home years of history."""
