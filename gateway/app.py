@@ -80,8 +80,15 @@ def _settle_accounts(services: Services) -> None:
     keep_settling(services.get(Desk), services.get(Lifecycle))
 
 
+def _keep_time(services: Services) -> None:
+    from gateway.api.jobs import Scheduler
+
+    services.get(Scheduler).keep_time()
+
+
 # Each runs once, in a thread of its own, just after the gateway starts.
 START_UP: list[Callable[[Services], None]] = [
+    _keep_time,
     _settle_accounts,
 ]
 
