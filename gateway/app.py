@@ -26,6 +26,7 @@ COMMANDS = {
 
 SECTIONS = {
     "accounts": "alice_uta.settings:Accounts",
+    "providers": "gateway.api.providers:ProviderSettings",
     "grants": "alice_uta.settings:Grants",
     "trading": "alice_uta.settings:Trading",
     "agents": "alice_workspace.settings:Agents",

@@ -43,6 +43,22 @@ class Unavailable(AliceError):
     code, exit_code, retryable = "unavailable", 5, True
 
 
+class RateLimited(Unavailable):
+    code = "rate-limited"
+
+
+class NoKey(Unavailable):
+    code, retryable = "no-key", False
+
+
+class UnknownSymbol(NotFound):
+    code = "unknown-symbol"
+
+
+class NoData(NotFound):
+    code = "no-data"
+
+
 class OutcomeUnknown(AliceError):
     code, exit_code = "outcome-unknown", 6
 

@@ -28,3 +28,20 @@ def _refuse_outside_hosts(event: str, arguments: tuple[Any, ...]) -> None:
 def enforce() -> None:
     """For the rest of this process's life."""
     sys.addaudithook(_refuse_outside_hosts)
+
+
+def enforce_in_curl() -> None:
+    """libcurl opens its own sockets. All but loopback, redirects too, is sent to a proxy of a kind that it refuses."""
+    try:
+        from curl_cffi import Curl, CurlOpt
+    except ImportError:
+        return
+    set_option = Curl.setopt
+
+    def confined(self: Curl, option: CurlOpt, value: Any) -> int:
+        if option == CurlOpt.URL:
+            set_option(self, CurlOpt.PROXY, "alice-offline://localhost")
+            set_option(self, CurlOpt.NOPROXY, "localhost,127.0.0.0/8,::1")
+        return 0 if option in (CurlOpt.PROXY, CurlOpt.NOPROXY) else set_option(self, option, value)
+
+    Curl.setopt = confined  # type: ignore[method-assign]
