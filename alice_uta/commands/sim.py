@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from alice_uta.account import Account
 from alice_uta.arguments import AccountFilter, AccountName, AliceId
-from alice_uta.brokers.sim.broker import Simulator, spelled
+from alice_uta.brokers.sim.broker import Simulator
 from alice_uta.brokers.sim.store import CorporateAction
 from alice_uta.core.instruments import ZERO, Mode
 from alice_uta.core.what_if import Shock, repriced
@@ -33,6 +33,7 @@ from gateway.api import (
     about,
 )
 from gateway.api.sheets import DateOrder, DecimalMark, Dialect, Zone
+from gateway.api.symbols import spelled
 from gateway.storage.vault import Vault
 
 sim = Group("Drive a simulated account: its prices, its clock and its costs.")

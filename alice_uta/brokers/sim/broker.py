@@ -2,7 +2,6 @@
 
 import contextlib
 import heapq
-import re
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -19,28 +18,17 @@ from alice_uta.core.instruments import ZERO, AssetClass, Instrument, MarketClock
 from alice_uta.core.orders import Order, Terms
 from alice_uta.ports import Bar
 from gateway.api import BadInput, Clock, NotFound, did_you_mean
+from gateway.api.symbols import spelled
 from gateway.api.values import rounded
 
 LONGEST_ADVANCE = timedelta(days=100 * 366)
 BARS_GO_STALE = timedelta(days=7)
 
-_SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9._/:=^&-]{0,39}")
-_SHARE_CLASS = re.compile(r"([A-Z]{1,5})[-/ ]([A-C])")
 _ABILITIES = {
     "types": {"market", "limit", "stop", "stop-limit", "trailing"},
     "tifs": {"day", "gtc", "ioc", "fok"},
     **dict.fromkeys(("legs", "notional", "amend", "reduce_only"), True),
 }
-
-
-def spelled(symbol: str) -> str:
-    """Upper case, with BRK-B and BRK/B as BRK.B."""
-    symbol = symbol.strip().upper()
-    if share_class := _SHARE_CLASS.fullmatch(symbol):
-        return ".".join(share_class.groups())
-    if not _SYMBOL.fullmatch(symbol):
-        raise BadInput(f'"{symbol[:50]}" is not a symbol', "write it like AAPL, BRK.B or BTC/USD")
-    return symbol
 
 
 class Simulator(Broker):

@@ -1,0 +1,1 @@
+"""Symbols, quotes and the sources that they come from."""
