@@ -4,6 +4,7 @@ Imports sit inside functions, so that a call loads only what it uses.
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from alice_uta.ports import BarReader
     from gateway.api.call import Workspace
     from gateway.api.health import Checks
+    from gateway.api.tools import Toolbox
     from gateway.storage.config import Config
 
 COMMANDS = {
@@ -29,6 +31,7 @@ SECTIONS = {
     "providers": "gateway.api.providers:ProviderSettings",
     "grants": "alice_uta.settings:Grants",
     "trading": "alice_uta.settings:Trading",
+    "tools": "gateway.api.tools:ToolSettings",
     "agents": "alice_workspace.settings:Agents",
 }
 
@@ -57,6 +60,14 @@ def _checks(_: Services) -> "Checks":
     return Checks([alice_uta.health.check, alice_workspace.health.check])
 
 
+def _toolbox(services: Services) -> "Toolbox":
+    from gateway.api.tools import Toolbox
+    from gateway.storage.config import Config
+    from gateway.surfaces import tools
+
+    return Toolbox(services.get(Registry), services.get(Config), partial(tools.run, services))
+
+
 def _bar_reader(_: Services) -> "BarReader":
     from alice_cli.bars.reader import read_bars
     from alice_uta.ports import BarReader
@@ -68,6 +79,7 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.registry.Registry": lambda services: Registry(services, COMMANDS),
     "gateway.api.workspaces.Workspaces": _workspaces,
     "gateway.api.health.Checks": _checks,
+    "gateway.api.tools.Toolbox": _toolbox,
     "gateway.storage.config.Config": _config,
     "alice_uta.ports.BarReader": _bar_reader,
 }

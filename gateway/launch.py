@@ -35,7 +35,7 @@ class Launcher:
                 if ending == wire.RUN_LOCALLY:
                     ending, code = self._answer_here()
                 else:
-                    ending, code = client.converse(self._gateway(), self.request)
+                    ending, code = client.converse(self.gateway(), self.request)
                 if ending == wire.EXIT:
                     return code
             raise LaunchError("the gateway keeps restarting", "two installs of Alice may share this home; keep one")
@@ -64,7 +64,8 @@ class Launcher:
         finally:
             worker.join(5)  # lets an interrupted command clean up
 
-    def _gateway(self) -> _socket.socket:
+    def gateway(self) -> _socket.socket:
+        """A connection to the gateway, which is started if it is not running."""
         try:
             return client.connect(self.address)
         except PermissionError as error:

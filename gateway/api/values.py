@@ -55,6 +55,8 @@ def parse_number(typed: object) -> Decimal:
     """Stricter than Decimal, which reads 1_0, 1e400 and NaN."""
     if isinstance(typed, Decimal):
         return typed
+    if isinstance(typed, float):  # from JSON, where 0.00001 arrives as 1e-05
+        typed = format(Decimal(repr(typed)), "f")
     if isinstance(typed, bool) or not _NUMBER.fullmatch(str(typed).strip()):
         raise ValueError("write a plain number such as 1500 or 0.25, with at most 12 digits on each side of the point")
     return Decimal(str(typed).strip())

@@ -5,11 +5,11 @@ for every other surface.
 """
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 import typer
 from pydantic import BaseModel, ValidationError, field_validator
@@ -40,6 +40,13 @@ class Options(BaseModel):
     @classmethod
     def _split(cls, given: list[str]) -> list[str]:
         return [name.strip().replace("-", "_") for names in given for name in names.split(",") if name.strip()]
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any], spell: Callable[[str], str]) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise BadInput(explain(error, spell), code="bad-usage") from None
 
     @property
     def format(self) -> Literal["json", "csv", "text"]:
@@ -107,9 +114,9 @@ class Parser:
             if given := context.params[f"flag{index}"]:
                 (shared if flag.shared else own)[flag.key] = True if flag.is_switch else self._value(flag, given)
         try:
-            options = Options.model_validate(shared)
-        except ValidationError as error:
-            raise self._misuse(explain(error, spell)) from None
+            options = Options.read(shared, spell)
+        except BadInput as error:
+            raise self._misuse(error.message) from None
         if options.as_json and options.csv:
             raise self._misuse("give --json or --csv, not both")
         return own, options

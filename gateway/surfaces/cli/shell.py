@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+from collections.abc import Callable
 from importlib import import_module
 
 from gateway import wire
@@ -33,6 +34,8 @@ class Elsewhere(Exception):
 class Shell(Channel):
     """Runs a request and collects its output. `session.Remote` extends it to reach a client and its terminal."""
 
+    longest_text: int | None = None  # of a result with --limit
+
     def __init__(self, services: Services, caller: Caller, request: Request) -> None:
         self.services, self.caller, self.request = services, caller, request
         self.options = Options.model_validate({"json": "--json" in request.argv})  # until argv has been read
@@ -40,8 +43,12 @@ class Shell(Channel):
         self.output: list[tuple[bytes, str]] = []
 
     def run(self) -> int:
+        return self.attempt(self._run)
+
+    def attempt(self, work: Callable[[], None]) -> int:
+        """Do the work, put any failure into words, and return the exit code."""
         try:
-            self._run()
+            work()
         except AliceError as error:
             return self._fail(error)
         except (Elsewhere, ConnectionError):
@@ -56,6 +63,10 @@ class Shell(Channel):
         """Raise if this process should not run the command."""
         if command.local:
             raise BadInput(f'"{command.name}" runs only from a shell')
+
+    def spell(self, key: str) -> str:
+        """What the caller calls an argument."""
+        return spell(key)
 
     def write(self, stream: bytes, text: str) -> None:
         self.output.append((stream, text))
@@ -74,8 +85,9 @@ class Shell(Channel):
             from gateway.surfaces.cli.terminal import draw
 
             return draw(blocks, self.request.width, colour="colour" in self.request.traits)
-        unbounded = whole or self.options.out or self.options.limit
-        return formats.as_text(blocks, None if unbounded else formats.TEXT_BUDGET)
+        if whole or self.options.out:
+            return formats.as_text(blocks, None)
+        return formats.as_text(blocks, self.longest_text if self.options.limit else formats.TEXT_BUDGET)
 
     def _run(self) -> None:
         binary, argv, grammar = self.request.binary, self.request.argv, self.services.get(Grammar)
@@ -95,7 +107,7 @@ class Shell(Channel):
         arguments, self.options = found.parse(rest)
         if self.options.help or self.options.wants_schema:
             return self._describe(found)
-        return self._invoke(found.command, arguments)
+        return self.invoke(found.command, arguments)
 
     def _show_menu(self, menu: Menu, rest: list[str]) -> None:
         from gateway.surfaces.cli.help import menu_help
@@ -112,7 +124,7 @@ class Shell(Channel):
         help_wanted = self.options.help
         self.write(wire.STDOUT, command_help(parser) if help_wanted else formats.dump_json(parser.command.schema()))
 
-    def _invoke(self, command: Command, arguments: dict[str, object]) -> None:
+    def invoke(self, command: Command, arguments: dict[str, object]) -> None:
         self.admit(command)
         self._result_type = command.result
         options, registry = self.options, self.services.get(Registry)
@@ -125,7 +137,7 @@ class Shell(Channel):
             check_fields(command.result, options.fields)
         if options.secrets_stdin:
             call.read_secrets_from_stdin()
-        result = registry.invoke(command, call, arguments, options.page, spell)
+        result = registry.invoke(command, call, arguments, options.page, self.spell)
         if options.out:
             self._save(call, result, options.out)
         else:

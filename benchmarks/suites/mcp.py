@@ -1,0 +1,35 @@
+"""Tool calls from the official client, over standard input and output."""
+
+import statistics
+import time
+
+import anyio
+from mcp import Client, StdioServerParameters
+
+from benchmarks.harness import BARE_PYTHON, SCRIPTS, Figure, scratch
+
+READS = {"git_status": {}, "git_log": {"limit": 20}, "account_portfolio": {"account": "sim"}}
+
+
+def reads(bench):
+    async def time_them():
+        server = StdioServerParameters(command=str(SCRIPTS / "alice"), args=["mcp"], env=bench.env, cwd="/")
+        async with Client(server) as client:
+            listing = (await client.list_tools()).model_dump_json(exclude_none=True, by_alias=True)
+            figures = [Figure("MCP: the default listing", len(listing) / 1000, 20, " KB")]
+            for name, arguments in READS.items():
+                ours, bare = [], []
+                for _ in range(41):
+                    bare.append(bench.seconds(BARE_PYTHON))
+                    start = time.perf_counter()
+                    assert not (await client.call_tool(name, arguments)).is_error
+                    ours.append(time.perf_counter() - start)
+                figures.append(Figure(f"MCP: `{name}`", statistics.median(ours) / statistics.median(bare), 0.5))
+            return figures
+
+    return anyio.run(time_them)
+
+
+def measure():
+    with scratch() as bench:
+        yield from reads(bench)

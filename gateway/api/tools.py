@@ -1,0 +1,126 @@
+"""The declared commands as tools for a model, over MCP or in process, always with a workspace's authority."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Annotated, Any, NamedTuple
+
+from gateway.api.call import Workspace
+from gateway.api.command import ANYONE, Command, Effect, Group
+from gateway.api.errors import NotFound, did_you_mean
+from gateway.api.registry import Registry
+from gateway.api.services import Service
+from gateway.api.values import Value, about
+from gateway.storage.config import Config, Section
+
+ASK = "chat"
+
+_NEED_A_SHELL = {"completion", "demo", "gateway", "mcp", "open", "run"}
+PAGING = {"limit": {"type": "integer"}, "offset": {"type": "integer"}, "out": {"type": "string"}}
+
+
+class ToolSettings(Section):
+    name = "tools"
+    protected = True
+
+    groups: Annotated[list[str], about("The groups that MCP offers unless it is given others.")] = [
+        "account", "contract", "order", "position", "git",
+    ]  # fmt: skip
+    disabled: Annotated[list[str], about('Tools and groups that no model is offered, such as "git_push".')] = []
+    ask: Annotated[bool, about("MCP Ask: let other agents converse with Alice and read its conversations.")] = False
+
+
+class Tool(Value):
+    name: str
+    description: str
+    effect: Effect
+    input_schema: dict[str, Any]
+
+
+class Answer(NamedTuple):
+    """What the command would have printed to a pipe, and its exit code."""
+
+    text: str
+    code: int
+
+
+IsGone = Callable[[], bool]
+Runner = Callable[[Workspace, Command, Mapping[str, Any], IsGone], Answer]
+
+
+class Toolbox(Service):
+    """A group is a first word, such as `order`, and its tools are named like `order_place`."""
+
+    def __init__(self, registry: Registry, config: Config, run: Runner) -> None:
+        self._registry, self._config, self._run = registry, config, run
+        self._commands: dict[str, dict[str, Command]] = {}
+
+    def usual_groups(self) -> list[str]:
+        settings = self._config.get(ToolSettings)
+        return [*settings.groups, *([ASK] if settings.ask else [])]
+
+    def groups(self) -> dict[str, str]:
+        """Every group that has a tool to offer, and what it is for. This loads every command."""
+        summaries: dict[str, str] = {}
+        for binary in self._registry.binaries:
+            for word in filter(self._offered, self._registry.words(binary)):
+                summaries.setdefault(word, self._registry.load(binary, word).summary)
+        return summaries
+
+    def tools(self, groups: Collection[str]) -> list[Tool]:
+        known = {word for binary in self._registry.binaries for word in self._registry.words(binary)}
+        if unknown := next((group for group in groups if group not in known), None):
+            raise NotFound(f'no tool group "{unknown}"{did_you_mean(unknown, known)}', "see: alice mcp groups")
+        offered = {name: command for group in groups for name, command in self._offered(group).items()}
+        return [_describe(name, command) for name, command in offered.items()]
+
+    def call(
+        self,
+        workspace: Workspace,
+        name: str,
+        arguments: Mapping[str, Any],
+        groups: Collection[str],
+        is_gone: IsGone = lambda: False,
+    ) -> Answer:
+        """Run a tool of one of `groups`. A failure is an answer too, in words that say what did not happen."""
+        if command := next((found for group in groups if (found := self._offered(group).get(name))), None):
+            return self._run(workspace, command, arguments, is_gone)
+        near = did_you_mean(name, (other for group in groups for other in self._offered(group)))
+        return Answer(f'error: nothing was done: no tool "{name[:80]}" is offered{near}\n', NotFound.exit_code)
+
+    def _offered(self, group: str) -> dict[str, Command]:
+        settings = self._config.get(ToolSettings)
+        if group in _NEED_A_SHELL or group in settings.disabled or (group == ASK and not settings.ask):
+            return {}
+        return {name: command for name, command in self._in(group).items() if name not in settings.disabled}
+
+    def _in(self, group: str) -> dict[str, Command]:
+        if group not in self._commands:
+            binaries = [binary for binary in self._registry.binaries if group in self._registry.words(binary)]
+            self._commands[group] = {
+                "_".join(command.words[1:]).replace("-", "_"): command
+                for entry in (self._registry.load(binary, group) for binary in binaries)
+                for command in (entry.commands.values() if isinstance(entry, Group) else [entry])
+                if command.caller is ANYONE and not command.local
+            }
+        return self._commands[group]
+
+
+def _describe(name: str, command: Command) -> Tool:
+    schema = command.arguments.model_json_schema()
+    own = {key: _compact(inner, schema.get("$defs", {})) for key, inner in schema["properties"].items()}
+    required = {"required": schema["required"]} if "required" in schema else {}
+    properties = {**own, **(PAGING if command.is_paged else {})}
+    return Tool(
+        name=name,
+        description=command.summary,
+        effect=command.effect,
+        input_schema={"type": "object", "properties": properties, **required},
+    )
+
+
+def _compact(schema: dict[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    """Every byte of a listing is paid for at each turn, and some models refuse references and unknown formats."""
+    options = [option for option in schema.get("anyOf", []) if option != {"type": "null"}]
+    inner = definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else options[0] if options else None
+    merged = {**(_compact(inner, definitions) if inner else {}), **schema}
+    kept = {key: merged[key] for key in ("type", "enum", "description", "default") if merged.get(key)}
+    return kept | ({"items": _compact(merged["items"], definitions)} if "items" in merged else {})
