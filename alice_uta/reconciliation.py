@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from alice_uta.account import Account
 from alice_uta.core import records
 from alice_uta.core.commits import HASH_LENGTH, Commit, Entry, Outcome
-from alice_uta.core.holdings import Activity, Fill, Holdings, Split
+from alice_uta.core.holdings import Activity, Adjustment, Fill, Holdings, Split
 from alice_uta.core.orders import Order
 from alice_uta.desk import Desk
 from gateway.api import AliceError, plain
@@ -130,6 +130,8 @@ class Differences:
         for activity in self._activities.values():
             if isinstance(activity, Split):
                 yield activity.symbol, f"{activity.symbol} split {plain(activity.ratio)} for 1"
+            elif isinstance(activity, Adjustment):
+                yield activity.symbol, f"{activity.symbol} changed by {plain(activity.qty)} ({activity.reason})"
             elif not isinstance(activity, Fill):
                 source = f" on {activity.symbol}" if activity.symbol else ""
                 yield activity.symbol, f"{activity.kind} of {plain(activity.amount)} {activity.currency}{source}"

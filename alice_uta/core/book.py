@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from alice_uta.core import records
 from alice_uta.core.commits import Entry, Operation, Outcome
-from alice_uta.core.holdings import Activity, Fill, Split
+from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Split
 from alice_uta.core.instruments import ZERO
 from alice_uta.core.orders import Order
 from alice_uta.core.tally import Tally
@@ -20,7 +20,7 @@ class Book(BaseModel, defer_build=True):
     working: dict[str, Order] = {}  # by order id
     cursor: str | None = None
     entries: int = 0
-    positions: dict[str, Number] = {}  # as the recorded fills and splits add up
+    positions: dict[str, Number] = {}  # as the recorded fills, splits and adjustments add up
     tally: Tally = Field(default_factory=Tally)
     halt: records.Halted | None = None
     void_up_to: int = 0  # the entries that a repair has made unsafe to push
@@ -79,10 +79,12 @@ class Book(BaseModel, defer_build=True):
         return None
 
     def _count(self, activity: Activity) -> None:
-        if not isinstance(activity, Fill | Split):
+        if isinstance(activity, CashFlow):
             if activity.kind == "transfer" and activity.fx:
                 self.tally.see_transfer(activity.amount * activity.fx)
             return
+        if isinstance(activity, Adjustment) and activity.reason == "transfer" and activity.value:
+            self.tally.see_transfer(activity.value)
         qty = self.positions.pop(activity.symbol, ZERO)
         if qty := qty * activity.ratio if isinstance(activity, Split) else qty + activity.position_change:
             self.positions[activity.symbol] = qty

@@ -104,4 +104,31 @@ class Split(Value):
     ratio: Number
 
 
-Activity = Annotated[Fill | CashFlow | Split, Field(discriminator="kind")]
+class Adjustment(Value):
+    """A position changed by `qty` with no fill and no cash. Only a `fee` is a gain or a loss in itself.
+
+    An `opening` is what the account held when it was added, and a `transfer` came from or went to another account.
+    `price` is what each unit is carried at: the broker's cost, or else the market's price then. None if neither.
+    """
+
+    kind: Literal["adjustment"] = "adjustment"
+    id: str
+    at: datetime
+    reason: Literal["opening", "transfer", "fee", "other"]
+    symbol: str
+    qty: Number
+    price: Number | None = None
+    currency: str = "USD"
+    multiplier: Number = ONE
+    fx: Number | None = ONE
+
+    @property
+    def position_change(self) -> Decimal:
+        return self.qty
+
+    @property
+    def value(self) -> Decimal | None:
+        return None if self.price is None or self.fx is None else self.qty * self.price * self.multiplier * self.fx
+
+
+Activity = Annotated[Fill | CashFlow | Split | Adjustment, Field(discriminator="kind")]

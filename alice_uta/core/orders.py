@@ -80,6 +80,7 @@ class Order(Value):
     avg_price: Number | None = None
     parent_id: str | None = None
     replaces: str | None = None  # where an amendment gives a new id
+    replaced_by: str | None = None  # by an amendment, or by the order that a triggered stop becomes
     reason: str | None = None
     placed_at: datetime
 
