@@ -33,6 +33,7 @@ SECTIONS = {
     "trading": "alice_uta.settings:Trading",
     "tools": "gateway.api.tools:ToolSettings",
     "agents": "alice_workspace.settings:Agents",
+    "spending": "alice_workspace.spending:SpendingCaps",
 }
 
 

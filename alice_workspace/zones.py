@@ -1,0 +1,49 @@
+"""Time zones as people name them, and wall-clock times on the days that clocks change."""
+
+import zoneinfo
+from bisect import bisect_left
+from datetime import UTC, datetime, tzinfo
+from functools import cache
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from gateway.api import did_you_mean
+
+LOCAL = "local"
+
+
+def zone(name: str) -> tzinfo:
+    if name != LOCAL:
+        return zoneinfo.ZoneInfo(name)
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone()
+    except (LookupError, ValueError):
+        return datetime.now(UTC).astimezone().tzinfo or UTC
+
+
+def instant(wall: datetime, where: tzinfo) -> int:
+    """In epoch seconds. A time that comes twice is its first, and one that is skipped is when the clocks jump."""
+    first, second = (int(wall.replace(tzinfo=where, fold=fold).timestamp()) for fold in (0, 1))
+    if first <= second:
+        return first
+    around = range(second, first + 1)
+    return around[bisect_left(around, wall, key=lambda at: datetime.fromtimestamp(at, where).replace(tzinfo=None))]
+
+
+@cache
+def _names() -> dict[str, str]:
+    return {name.lower(): name for name in (*zoneinfo.available_timezones(), LOCAL)}
+
+
+def _known(typed: str) -> str:
+    key = typed.strip().lower().replace(" ", "_")
+    if key not in _names():
+        near = did_you_mean(key, _names().values())
+        raise ValueError(f"it is no IANA time zone{near or f'; write one such as America/New_York, or {LOCAL}'}")
+    return _names()[key]
+
+
+ZoneName = Annotated[str, AfterValidator(_known)]
