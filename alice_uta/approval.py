@@ -1,6 +1,5 @@
 """The last checks before a commit is sent, under the account's lock and on fresh prices."""
 
-import hashlib
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -49,7 +48,7 @@ def push(account: Account, hash: str, *, by: str, override: str | None = None) -
 
 def push_on_grant(account: Account, hash: str, workspace: Workspace) -> Entry:
     def held() -> list[Grant]:
-        mine = (workspace_key(workspace), account.id, account.mode)
+        mine = (workspace.key, account.id, account.mode)
         return [
             each for each in account.config.get(Grants).grants if (each.workspace_key, each.account, each.mode) == mine
         ]
@@ -70,10 +69,6 @@ def push_on_grant(account: Account, hash: str, workspace: Workspace) -> Entry:
                     account, entry, fresh, by=workspace.name, grant=grant.id, value=worth(fresh.verdict.steps)
                 )
         raise NotGranted(*reasons)
-
-
-def workspace_key(workspace: Workspace) -> str:
-    return hashlib.sha256(workspace.id.encode()).hexdigest()[:24]
 
 
 def require_clear(account: Account, entry: Entry, reviewed: Review, override: str | None) -> None:

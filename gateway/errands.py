@@ -45,7 +45,7 @@ def _perform(name: str, arguments: list[str], peer: _socket.socket) -> bytes:
             except EOFError:
                 return b""
         case "environment", []:
-            return wire.pack([f"{key}={value}" for key, value in os.environ.items()])
+            return wire.pack_environment()
         case "become", [folder, count, *rest]:
             import signal
 

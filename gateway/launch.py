@@ -107,15 +107,18 @@ class Launcher:
                 os.replace(log_path, f"{log_path}.1")
         with open(log_path, "ab") as log:
             daemon = subprocess.Popen(
-                [sys.executable, "-P", "-m", "gateway.server"],
+                [sys.executable, "-P", "-m", "gateway.server", wire.SHELL_ON_STDIN],
                 cwd="/",
                 env=clean_environment(self.home),
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 start_new_session=True,
             )
+        assert daemon.stdin
         assert daemon.stdout
+        with contextlib.suppress(BrokenPipeError), daemon.stdin as shell:
+            shell.write(wire.pack_environment())
         with daemon.stdout as ready:
             if select.select([ready], [], [], START_SECONDS)[0] and ready.readline():
                 return

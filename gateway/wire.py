@@ -19,6 +19,7 @@ EXIT, NEEDS_GATEWAY, RUN_LOCALLY, OUTLAST = b"x", b"g", b"l", b"w"
 ERRAND = b"?"
 
 SOCKET_NAME = "gateway.sock"
+SHELL_ON_STDIN = "--shell-on-stdin"  # the gateway's one argument: see `Lifecycle.first_shell`
 
 
 def frame(kind: bytes, payload: bytes = b"") -> bytes:
@@ -50,6 +51,14 @@ def pack(fields: list[str]) -> bytes:
 
 def unpack(payload: bytes) -> list[str]:
     return payload.decode("utf-8", "surrogateescape").split("\0")
+
+
+def pack_environment() -> bytes:
+    return pack([f"{name}={value}" for name, value in os.environ.items()])
+
+
+def unpack_environment(payload: bytes) -> dict[str, str]:
+    return {name: value for name, _, value in (pair.partition("=") for pair in unpack(payload)) if name}
 
 
 def build_id() -> str:

@@ -2,7 +2,6 @@ import secrets
 from datetime import timedelta
 from typing import Annotated, get_args
 
-from alice_uta.approval import workspace_key
 from alice_uta.arguments import AccountName
 from alice_uta.core.commits import Kind
 from alice_uta.core.grants import Grant
@@ -76,7 +75,7 @@ def add(
     made = Grant(
         id=f"g-{secrets.token_hex(3)}",
         workspace=grantee.name,
-        workspace_key=workspace_key(grantee),
+        workspace_key=grantee.key,
         account=holder.id,
         mode=holder.mode,
         kinds=tuple(kind) or get_args(Kind),

@@ -1,5 +1,6 @@
 """One call of a command: who is calling, and the way back to them."""
 
+import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,11 @@ class Workspace:
     id: str
     name: str
     path: Path
+
+    @property
+    def key(self) -> str:
+        """Stands for the id in settings, which every workspace can read."""
+        return hashlib.sha256(self.id.encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,9 @@ class Lifecycle(Service):
     def __init__(self) -> None:
         self.pid, self.build, self.offline = os.getpid(), wire.build_id(), wire.is_offline()
         self.started: datetime | None = None  # stays None where the client answers for itself
+        # The variables of the shell that started the gateway, where agents' logins may be. Kept out of `os.environ`,
+        # so that no other child inherits them.
+        self.first_shell: dict[str, str] = {}
         self.stopping = threading.Event()
         self._working = 0
         self._change = threading.Condition()

@@ -36,6 +36,8 @@ def run() -> None:
         offline.enforce()
     services = app.assemble(Path(wire.configured_home()))
     home, lifecycle = services.get(Home), services.get(Lifecycle)
+    if wire.SHELL_ON_STDIN in sys.argv:
+        lifecycle.first_shell = wire.unpack_environment(sys.stdin.buffer.read())
     lock = _take(home)
     lifecycle.started = services.get(Clock).now()
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -11,25 +11,11 @@ class OutsideError(PermissionError):
 
 
 def open_within(root: str, path: str, mode: str) -> io.BufferedRandom:
-    """Open a regular file under `root` to read ("rb") or write ("wb", which makes missing folders).
-
-    Links are resolved first. The resolved path is then walked a step at a time following no link, so that a
-    folder swapped for a link in between is an error and not an exit.
-    """
-    root = os.path.realpath(root)
-    real = os.path.realpath(os.path.join(root, path))
-    if os.path.commonpath([root, real]) != root:
-        raise OutsideError(f"it is outside the workspace {root}")
-    *folders, name = os.path.relpath(real, root).split(os.sep)
+    """Open a regular file under `root` to read ("rb") or write ("wb", which makes missing folders)."""
     writing = mode == "wb"
-    parent = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    *folders, name = _steps(root, path)
+    parent = _descend(root, folders, make=writing)
     try:
-        for folder in folders:
-            if writing and not os.access(folder, os.F_OK, dir_fd=parent):
-                os.mkdir(folder, dir_fd=parent)
-            child = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-            os.close(parent)
-            parent = child
         access = os.O_WRONLY | os.O_CREAT | os.O_TRUNC if writing else os.O_RDONLY
         descriptor = os.open(name, access | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666, dir_fd=parent)
     finally:
@@ -38,3 +24,30 @@ def open_within(root: str, path: str, mode: str) -> io.BufferedRandom:
         os.close(descriptor)
         raise OSError(errno.EINVAL, "it is not a regular file")
     return open(descriptor, mode)  # type: ignore[return-value]
+
+
+def folder_within(root: str, path: str, *, make: bool = False) -> int:
+    """A descriptor of a folder under `root`, to use as `dir_fd`. The caller closes it."""
+    return _descend(root, _steps(root, path), make=make)
+
+
+def _steps(root: str, path: str) -> list[str]:
+    root = os.path.realpath(root)
+    real = os.path.realpath(os.path.join(root, path))
+    if os.path.commonpath([root, real]) != root:
+        raise OutsideError(f"it is outside the workspace {root}")
+    return os.path.relpath(real, root).split(os.sep)
+
+
+def _descend(root: str, folders: list[str], *, make: bool) -> int:
+    """A step at a time and following no link, so that a folder just swapped for a link is an error and not an exit."""
+    parent = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    for folder in folders:
+        try:
+            if make and not os.access(folder, os.F_OK, dir_fd=parent):
+                os.mkdir(folder, dir_fd=parent)
+            child = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+        finally:
+            os.close(parent)
+        parent = child
+    return parent

@@ -101,8 +101,7 @@ class Remote(Shell):
         return answer.decode(errors="replace").removesuffix("\n") if answer else None
 
     def environment(self) -> dict[str, str]:
-        pairs = (pair.partition("=") for pair in wire.unpack(self._errand("environment")))
-        return {name: value for name, _, value in pairs if name}
+        return wire.unpack_environment(self._errand("environment"))
 
     def become(self, argv: Sequence[str], folder: Path, environment: Mapping[str, str]) -> None:
         pairs = (f"{name}={value}" for name, value in environment.items())
