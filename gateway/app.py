@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from gateway.storage.config import Config
 
 COMMANDS = {
-    "alice": ["gateway.commands", "alice_cli.commands"],
+    "alice": ["gateway.commands", "alice_cli.commands", "alice_workspace.alice_commands"],
     "alice-uta": ["alice_uta.commands"],
     "alice-workspace": ["alice_workspace.commands"],
     "traderhub": ["traderhub.commands"],
@@ -100,9 +100,17 @@ def _keep_time(services: Services) -> None:
     services.get(Scheduler).keep_time()
 
 
+def _fill_inbox(services: Services) -> None:
+    from alice_workspace.inbox.arrivals import Arrivals
+    from gateway.api.lifecycle import Lifecycle
+
+    services.get(Arrivals).follow(services.get(Lifecycle))
+
+
 # Each runs once, in a thread of its own, just after the gateway starts.
 START_UP: list[Callable[[Services], None]] = [
     _keep_time,
+    _fill_inbox,
     _settle_accounts,
 ]
 

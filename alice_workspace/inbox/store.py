@@ -25,7 +25,7 @@ class Document(Value):
 
 
 class Entry(Value):
-    """`author` is a workspace's name, "owner" or "alice"; `workspace` is an id. `subject` is a commit's hash."""
+    """`author` is a workspace's name, "owner" or "alice"; `workspace` is an id. `subject` is a hash or a job."""
 
     type: Literal["entry"] = "entry"
     id: int
@@ -42,7 +42,7 @@ class Entry(Value):
 
     @property
     def summary(self) -> str:
-        first = self.comments.strip().partition("\n")[0] or ", ".join(each.name for each in self.documents)
+        first = self.comments.strip().partition("\n")[0].lstrip("# ") or ", ".join(each.name for each in self.documents)
         return first[:SUMMARY_LENGTH]
 
 
@@ -86,7 +86,8 @@ class _Log(Projection[_Counts, _Record]):
                 self.execute("UPDATE entries SET unread = ? WHERE id = ?", record.unread, id)
             counts.unread += len(record.ids) * (1 if record.unread else -1)
             return
-        counts.event = max(counts.event, record.event or 0)
+        if record.event is not None:
+            counts.event = record.event
         if isinstance(record, Entry):
             counts.entries, counts.unread = record.id, counts.unread + 1
             row = (record.id, record.at.timestamp(), record.author, record.kind, record.subject)
@@ -190,6 +191,10 @@ class Inbox(Service):
         return [
             id for (id,) in self._log.execute("SELECT id FROM entries WHERE subject = ? AND +kind = 'approval'", hash)
         ]
+
+    def has_told(self, subject: str | None, *, since: datetime) -> bool:
+        query = "SELECT 1 FROM entries WHERE subject = ? AND at > ? LIMIT 1"
+        return bool(self._log.execute(query, subject, since.timestamp()))
 
     @property
     def last_event(self) -> int:

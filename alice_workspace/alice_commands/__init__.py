@@ -1,0 +1,1 @@
+"""The commands of `alice` that belong to workspaces."""
