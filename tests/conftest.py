@@ -3,8 +3,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from gateway.api.fetching import Fetcher
 from gateway.storage import vault
 from tests.support.desk import InProcess, Installed
+from tests.support.web import ReroutedWorker, Web
 
 os.environ["ALICE_OFFLINE"] = "1"
 os.environ.pop("ALICE_SOCKET", None)
@@ -34,5 +36,30 @@ def installed(tmp_path):
     """Alice through its binaries."""
     (tmp_path / "user").mkdir()
     driver = Installed(tmp_path / "home", tmp_path / "user")
+    yield driver
+    driver.close()
+
+
+@pytest.fixture(scope="session")
+def _providers(tmp_path_factory):
+    web = Web()
+    worker = ReroutedWorker(tmp_path_factory.mktemp("worker"), web)
+    yield web, worker
+    worker.end()
+    web.close()
+
+
+@pytest.fixture
+def web(_providers):
+    """The data providers, which answer with what the test gives them."""
+    _providers[0].reset()
+    return _providers[0]
+
+
+@pytest.fixture
+def online(tmp_path, web, _providers, monkeypatch):
+    """Like `alice`, with the real data libraries talking to `web`."""
+    monkeypatch.setattr(Fetcher, "patience", 120)
+    driver = InProcess(tmp_path / "home", _providers[1])
     yield driver
     driver.close()
