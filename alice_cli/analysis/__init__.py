@@ -1,0 +1,1 @@
+"""Scripts over bars, and what is built on them: snapshots, charts and backtests."""

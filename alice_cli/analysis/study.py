@@ -1,0 +1,105 @@
+"""One piece of research: the bars that it reads, all as of one moment, and the scripts that it runs on them."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from alice_cli.analysis.language.checker import checked
+from alice_cli.analysis.language.interpreter import Interpreter
+from alice_cli.analysis.script import Mistake
+from alice_cli.analysis.values import FIELDS, Value, as_whole, expected, field
+from alice_cli.bars.history import History
+from alice_cli.bars.intervals import SECONDS, Interval, TypedInterval
+from alice_cli.bars.series import Bars
+
+MAX_LOADS = 25
+MAX_BARS = 2_000_000
+USUAL_BARS = 50_000  # the most that `bars` gives unasked, so that a call costs the same at any size of history
+
+_INTERVAL: TypeAdapter[Interval] = TypeAdapter(TypedInterval)
+_GIVEN = frozenset({"b", *FIELDS})
+
+
+class Study:
+    """With `whole`, bars are not cut down to the usual number, and reach back at least to `start` if they can."""
+
+    def __init__(
+        self,
+        history: History,
+        as_of: datetime,
+        interval: Interval = "1d",
+        *,
+        whole: bool = False,
+        start: datetime | None = None,
+    ) -> None:
+        self._history, self.as_of, self._interval, self._whole, self._start = history, as_of, interval, whole, start
+        self._loaded: dict[tuple[str, Interval, int | None], Bars] = {}
+
+    @property
+    def loaded(self) -> list[Bars]:
+        return list(self._loaded.values())
+
+    def bars(self, symbol: str, interval: Interval | None = None, count: int | None = None) -> Bars:
+        key = symbol.upper(), interval or self._interval, count
+        if key not in self._loaded:
+            if len(self._loaded) == MAX_LOADS:
+                raise Mistake(f"a script loads at most {MAX_LOADS} sets of bars", "split it up", code="too-large")
+            self._loaded[key] = self._read(symbol, key[1], count)
+        return self._loaded[key]
+
+    def run(
+        self,
+        text: str,
+        label: str = "script",
+        *,
+        about: Bars | None = None,
+        each_bar: bool = False,
+        finish: Callable[[Value], Any] = lambda answer: answer,
+    ) -> Any:
+        """The answer, passed through `finish`. `about` is known to the script as `b`, and its fields by name."""
+        given: dict[str, Value] = {"b": about, **{name: field(about, name) for name in FIELDS}} if about else {}
+        script = checked(text, label, frozenset(given))
+        return Interpreter(script, self._load, given, each_bar=each_bar).run(finish)
+
+    def provenance(self) -> dict[str, Any]:
+        """The fields of a `Sourced` result. Its time is that of the oldest input."""
+        reasons = _distinct(f"{bars.symbol}: {bars.stale_reason}" for bars in self.loaded if bars.stale)
+        warnings = _distinct(f"{bars.symbol}: {warning}" for bars in self.loaded for warning in bars.warnings)
+        return {
+            "source": _distinct(bars.source for bars in self.loaded) or "none",
+            "as_of": min((bars.as_of for bars in self.loaded), default=self.as_of),
+            "stale": bool(reasons),
+            "stale_reason": reasons or None,
+            "warning": warnings or None,
+        }
+
+    def _read(self, symbol: str, interval: Interval, count: int | None) -> Bars:
+        bars = self._history.bars(symbol, interval, as_of=self.as_of, count=count)
+        if self._start and bars.columns.time[0] > self._start.timestamp():
+            bars = self._history.bars(symbol, interval, as_of=self.as_of, start=self._start)
+        if not (count or self._whole):
+            return bars.rows(slice(-USUAL_BARS, None)) if len(bars) > USUAL_BARS else bars
+        if len(bars) > MAX_BARS:
+            message = f"{bars.symbol} has {len(bars):,} {interval} bars, and the limit is {MAX_BARS:,}"
+            raise Mistake(message, "use longer bars", code="too-large")
+        return bars
+
+    def _load(self, symbol: Value, interval: Value | None = None, count: Value | None = None) -> Bars:
+        if not isinstance(symbol, str):
+            raise expected('a symbol in quotes, such as "SPY"', symbol)
+        try:
+            length = None if interval is None else _INTERVAL.validate_python(interval)
+        except ValidationError:
+            raise Mistake(f"the interval is one of {', '.join(SECONDS)}", 'write bars("SPY", "1d", 500)') from None
+        return self.bars(symbol, length, None if count is None else as_whole(count, "count", least=1))
+
+
+def check(text: str, label: str = "script", *, about_a_symbol: bool = False) -> None:
+    """Raise what can be found wrong before any bar is fetched."""
+    checked(text, label, _GIVEN if about_a_symbol else frozenset())
+
+
+def _distinct(texts: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(texts))
