@@ -19,9 +19,10 @@ class Shown(Enum):
     DETAIL = "only in JSON and CSV, or when --fields names it"
     MARKDOWN = "a block of prose, rendered on a terminal"
     VERBATIM = "a block with no label, line for line"
+    IF_ANY = "a main table that is no part of the answer when it has no rows"
 
 
-DETAIL, MARKDOWN, VERBATIM = Shown.DETAIL, Shown.MARKDOWN, Shown.VERBATIM
+DETAIL, MARKDOWN, VERBATIM, IF_ANY = Shown.DETAIL, Shown.MARKDOWN, Shown.VERBATIM, Shown.IF_ANY
 
 
 class Row(Value):

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from gateway.api.errors import AliceError
-from gateway.api.results import Result, main_list
+from gateway.api.results import IF_ANY, Result, main_list
 from gateway.api.values import harmless
 from gateway.surfaces.layout import Block, Divider, Facts, Prose, Table, cell, choose, columns_of
 
@@ -43,7 +43,7 @@ def _escaped(text: str) -> str:
 def as_csv(result: Result, fields: Sequence[str] = ()) -> str:
     """The main table, or a result that has none as one row."""
     data, table = choose(type(result), result.model_dump(mode="json"), fields), main_list(type(result))
-    if table in data:
+    if table in data and (data[table] or IF_ANY not in type(result).model_fields[table].metadata):
         rows = [row if isinstance(row, dict) else {table: row} for row in data[table]]
     else:
         rows = [{name: value for name, value in data.items() if name != "note"}]

@@ -7,7 +7,7 @@ from types import NoneType
 from typing import Any, get_args
 
 from gateway.api.errors import BadInput, did_you_mean
-from gateway.api.results import DETAIL, MARKDOWN, VERBATIM, Listing, Result, Row, Shown, main_list
+from gateway.api.results import DETAIL, IF_ANY, MARKDOWN, VERBATIM, Listing, Result, Row, Shown, main_list
 from gateway.api.values import harmless
 
 _PAGING = frozenset({"note", "total", "offset", "next_offset"})
@@ -121,7 +121,7 @@ def _blocks(result: Row, data: dict[str, Any], *, chosen: bool = False, prefix: 
             continue
         if is_paged and not value:
             assert isinstance(result, Listing)
-            if result.total or not result.note:
+            if result.total or not (result.note or style is IF_ANY):
                 rest.append(
                     Prose(f"no {name.replace('_', ' ')}" + (f" past row {result.total}" if result.total else ""))
                 )
