@@ -18,7 +18,6 @@ MAX_LOADS = 25
 MAX_BARS = 2_000_000
 USUAL_BARS = 50_000  # the most that `bars` gives unasked, so that a call costs the same at any size of history
 
-_INTERVAL: TypeAdapter[Interval] = TypeAdapter(TypedInterval)
 _GIVEN = frozenset({"b", *FIELDS})
 
 
@@ -61,7 +60,7 @@ class Study:
         """The answer, passed through `finish`. `about` is known to the script as `b`, and its fields by name."""
         given: dict[str, Value] = {"b": about, **{name: field(about, name) for name in FIELDS}} if about else {}
         script = checked(text, label, frozenset(given))
-        return Interpreter(script, self._load, given, each_bar=each_bar).run(finish)
+        return Interpreter(script, self.bars, given, each_bar=each_bar).run(finish)
 
     def provenance(self) -> dict[str, Any]:
         """The fields of a `Sourced` result. Its time is that of the oldest input."""
@@ -85,15 +84,6 @@ class Study:
             message = f"{bars.symbol} has {len(bars):,} {interval} bars, and the limit is {MAX_BARS:,}"
             raise Mistake(message, "use longer bars", code="too-large")
         return bars
-
-    def _load(self, symbol: Value, interval: Value | None = None, count: Value | None = None) -> Bars:
-        if not isinstance(symbol, str):
-            raise expected('a symbol in quotes, such as "SPY"', symbol)
-        try:
-            length = None if interval is None else _INTERVAL.validate_python(interval)
-        except ValidationError:
-            raise Mistake(f"the interval is one of {', '.join(SECONDS)}", 'write bars("SPY", "1d", 500)') from None
-        return self.bars(symbol, length, None if count is None else as_whole(count, "count", least=1))
 
 
 def check(text: str, label: str = "script", *, about_a_symbol: bool = False) -> None:

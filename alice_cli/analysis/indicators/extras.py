@@ -1,6 +1,7 @@
 """Indicators that TA-Lib lacks, or defines in a way that traders would not expect."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -60,17 +61,17 @@ def _rolling_vwap(high: Floats, low: Floats, close: Floats, volume: Floats, peri
 
 
 INDICATORS = [
-    Indicator("returns", ["close"], {"period": 1}, _returns, _window(1, extra=1)),
-    Indicator("zscore", ["close"], {"period": 20}, _zscore, _window(2)),
-    Indicator("beta", ["asset", "market"], {"period": 252}, _beta, _window(2, extra=1)),
-    indicator("max").but(name="highest"),
-    indicator("min").but(name="lowest"),
-    indicator("rvol").but(name="relative_volume"),
+    Indicator("returns", "The change over a period, as a fraction", ["close"], {"period": 1}, _returns, _window(1, extra=1)),
+    Indicator("zscore", "Standard deviations from the mean", ["close"], {"period": 20}, _zscore, _window(2)),
+    Indicator("beta", "Of one symbol's returns to another's, from prices", ["asset", "market"], {"period": 252}, _beta, _window(2, extra=1)),
+    replace(indicator("max"), name="highest"),
+    replace(indicator("min"), name="lowest"),
+    replace(indicator("rvol"), name="relative_volume"),
 ]
 
-_SHIFT = Indicator("shift", ["close"], {"period": 1}, earlier, _window(0, extra=1))
-_CORRELATION = Indicator("correlation", ["x", "y"], {"period": 60}, _correlation, _window(2))
-_VWAP = Indicator("vwap", ["high", "low", "close", "volume"], {"period": 20}, _rolling_vwap, _window(1))
+_SHIFT = Indicator("shift", "", ["close"], {"period": 1}, earlier, _window(0, extra=1))
+_CORRELATION = Indicator("correlation", "", ["x", "y"], {"period": 60}, _correlation, _window(2))
+_VWAP = Indicator("vwap", "", ["high", "low", "close", "volume"], {"period": 20}, _rolling_vwap, _window(1))
 
 
 def shift(x: Value, period: Value = 1.0) -> Series:
@@ -86,12 +87,12 @@ def correlation(x: Value, y: Value, period: Value = 60.0) -> Value:
         def of_returns(one: Floats, other: Floats, period: int) -> Floats:
             return _correlation(finite(_returns(one, 1)), finite(_returns(other, 1)), period)
 
-        return _CORRELATION.but(compute=of_returns, warm_up=_window(2, extra=1))(x, y, period)
+        return replace(_CORRELATION, compute=of_returns, warm_up=_window(2, extra=1))(x, y, period)
     return _CORRELATION(x, y, period)
 
 
 def vwap(bars: Value, period: Value | None = None) -> Value:
-    """Over so many bars, or with no period since the start of each session."""
+    """Volume-weighted average price over a period, or with none since the start of each session."""
     if not isinstance(bars, Bars):
         raise expected("bars", bars)
     if period is not None:

@@ -25,10 +25,12 @@ class Indicator:
     """
 
     name: str
+    what: str
     inputs: Sequence[str]
     defaults: Mapping[str, float]
     compute: Callable[..., Floats | dict[str, Floats]]
     warm_up: Callable[[Settings], int]
+    fields: Sequence[str] = ()
     follows: Mapping[str, str] | None = None  # settings whose default is another's value
 
     @cached_property
@@ -40,9 +42,6 @@ class Indicator:
     def usage(self) -> str:
         inputs = self.inputs if set(self.inputs) - set(FIELDS) else ["x" if self.inputs == ["close"] else "bars"]
         return f"{self.name}({', '.join([*inputs, *(f'{name}={value:g}' for name, value in self.defaults.items())])})"
-
-    def but(self, **changes: Any) -> "Indicator":
-        return replace(self, **changes)
 
     def __call__(self, *arguments: Value, **named: Value) -> Series | dict[str, Series]:
         inputs, rest = self._inputs(arguments)

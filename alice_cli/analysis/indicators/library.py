@@ -46,19 +46,20 @@ NAMES = frozenset(name.lower() for name in talib.get_functions()) - _LEFT_OUT
 def indicator(name: str) -> Indicator:
     described, function = talib.abstract.Function(name), getattr(talib, name.upper())
     ours = {_plain(theirs): theirs for theirs in described.parameters}
-    outputs = [_PADDING.sub("", output) for output in described.output_names]
+    outputs = described.output_names
+    fields = [_PADDING.sub("", output) for output in outputs] if len(outputs) > 1 else []
     inputs = [each for one in described.input_names.values() for each in ([one] if isinstance(one, str) else one)]
 
     def compute(*arrays: Floats, **settings: float) -> Any:
         result = function(*arrays, *settings.values())
-        return dict(zip(outputs, result, strict=True)) if len(outputs) > 1 else result
+        return dict(zip(fields, result, strict=True)) if fields else result
 
     def warm_up(settings: Settings) -> int:
         return _warm_up(name, tuple(settings.values()))
 
     defaults = {plain: described.parameters[theirs] for plain, theirs in ours.items()}
     follows = {"nbdevdn": "nbdevup"} if "nbdevdn" in ours else None  # else bbands(x, 20, 3) would be lopsided
-    return Indicator(name, inputs, defaults, compute, warm_up, follows)
+    return Indicator(name, described.info["display_name"], inputs, defaults, compute, warm_up, fields, follows)
 
 
 def _plain(setting: str) -> str:

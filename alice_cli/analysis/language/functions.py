@@ -2,29 +2,40 @@
 
 import ast
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from inspect import Signature, signature
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from alice_cli.analysis.indicators import extras, library
 from alice_cli.analysis.indicators.indicator import Indicator
 from alice_cli.analysis.language.operators import OPERATORS, choose, pointwise, truth
 from alice_cli.analysis.script import Mistake
 from alice_cli.analysis.values import Series, Value, aligned, as_series, as_whole, expected, too_few
+from alice_cli.bars.intervals import SECONDS, Interval, TypedInterval
 from alice_cli.bars.series import Bars
 from gateway.api import did_you_mean
 
 Function = Callable[..., Value]
+Load = Callable[[str, Interval | None, int | None], Bars]
+
+_INTERVAL: TypeAdapter[Interval] = TypeAdapter(TypedInterval)
 
 # Given one series and nothing else, each of these boils all of it down to one value.
 SUMMARIES = frozenset({"len", "min", "max", "sum", "mean", "median", "std", "any", "all"})
 
 
-def bars(symbol: Value, interval: Value = "1d", count: Value | None = None) -> Value:
-    """Only its signature is used: the interpreter, which knows the time, does the loading."""
-    raise NotImplementedError
+def bars(load: Load, symbol: Value, interval: Value | None = None, count: Value | None = None) -> Bars:
+    """A symbol's closed bars, daily unless told otherwise."""
+    if not isinstance(symbol, str):
+        raise expected('a symbol in quotes, such as "SPY"', symbol)
+    try:
+        length = None if interval is None else _INTERVAL.validate_python(interval)
+    except ValidationError:
+        raise Mistake(f"the interval is one of {', '.join(SECONDS)}", 'write bars("SPY", "1d", 500)') from None
+    return load(symbol, length, None if count is None else as_whole(count, "count", least=1))
 
 
 def _summary(function: Callable[..., Any], x: Value) -> float:
@@ -45,6 +56,7 @@ def _statistic(function: Callable[..., Any], rolling: str) -> Function:
     def call(x: Value, period: Value | None = None) -> Value:
         return _summary(function, x) if period is None else library.indicator(rolling)(x, period)
 
+    call.__doc__ = f"The {function.__name__} of a whole series or list, or over a moving period."
     return call
 
 
@@ -57,19 +69,26 @@ def _extreme(whole: Callable[..., Any], pairwise: Callable[..., Any], rolling: s
             raise Mistake(f"{others[0]:g} could be a period or a bound", hint)
         return reduce(lambda one, other: pointwise(pairwise, one, other), others, x)
 
+    call.__doc__ = f"The {rolling} value of a whole series or list, or of several values bar by bar."
     return call
 
 
 def _each(function: Callable[..., Any]) -> Function:
-    return lambda x: pointwise(function, x)
+    def call(x: Value) -> Value:
+        return pointwise(function, x)
+
+    call.__doc__ = f"The {function.__name__} of a number, or of each value of a series."
+    return call
 
 
 def _round(x: Value, places: Value = 0.0) -> Value:
+    """To so many places, with halves going away from zero."""
     scale = 10.0 ** min(as_whole(places, "places", least=-15), 15)
     return pointwise(lambda values: np.copysign(np.floor(np.abs(values) * scale + 0.5), values) / scale, x)
 
 
 def _length(x: Value) -> Value:
+    """How many bars or items there are."""
     return float(len(x if isinstance(x, list | dict) else as_series(x)))
 
 
@@ -81,12 +100,26 @@ def _crossover(x: Value, y: Value) -> Value:
     return pointwise(lambda now, before: now * (1 - before), above, extras.shift(above), is_condition=True)
 
 
+def _crossunder(x: Value, y: Value) -> Value:
+    """True at the bar where x is below y and at the bar before was not."""
+    return _crossover(y, x)
+
+
+def _cross(x: Value, y: Value) -> Value:
+    """True at the bar where x crosses y, either way."""
+    return OPERATORS[ast.Or](_crossover(x, y), _crossover(y, x))
+
+
 def _truths(function: Callable[..., Any]) -> Function:
-    return lambda x: bool(_summary(function, [truth(item) for item in x] if isinstance(x, list) else truth(x)))
+    def call(x: Value) -> Value:
+        return bool(_summary(function, [truth(item) for item in x] if isinstance(x, list) else truth(x)))
+
+    call.__doc__ = f"Whether {function.__name__} of a list of truths, or of a condition's bars, hold."
+    return call
 
 
 _OWN: dict[str, Function] = {
-    "bars": bars,
+    "bars": partial(bars, cast(Load, None)),  # for its signature: the interpreter brings the loader
     "len": _length,
     "min": _extreme(np.min, np.minimum, "lowest"),
     "max": _extreme(np.max, np.maximum, "highest"),
@@ -103,8 +136,8 @@ _OWN: dict[str, Function] = {
     "correl": extras.correlation,
     "vwap": extras.vwap,
     "crossover": _crossover,
-    "crossunder": lambda x, y: _crossover(y, x),
-    "cross": lambda x, y: OPERATORS[ast.Or](_crossover(x, y), _crossover(y, x)),
+    "crossunder": _crossunder,
+    "cross": _cross,
     "log": _each(np.log),
     "ln": _each(np.log),
     **{name: _each(getattr(np, name)) for name in ("abs", "sign", "sqrt", "exp", "log10", "floor", "ceil")},
@@ -139,13 +172,21 @@ def parameters(name: str) -> Signature:
     return signature(find(name))
 
 
+def description(name: str) -> str:
+    function = find(name)
+    return function.what if isinstance(function, Indicator) else getattr(function, "func", function).__doc__ or ""
+
+
+def fields(name: str) -> list[str]:
+    return list(function.fields) if isinstance(function := find(name), Indicator) else []
+
+
 def usage(name: str) -> str:
     if isinstance(function := find(name), Indicator):
         return function.usage
     shown = []
     for each in parameters(name).parameters.values():
-        default = f'"{each.default}"' if isinstance(each.default, str) else "…" if each.default is None else each.default
-        default = f"{default:g}" if isinstance(default, float) else default
+        default = f"{each.default:g}" if isinstance(each.default, float) else "…"
         stars = "*" if each.kind is each.VAR_POSITIONAL else ""
         shown.append(f"{stars}{each.name}" if each.default is each.empty else f"{each.name}={default}")
     return f"{name}({', '.join(shown)})"

@@ -19,14 +19,14 @@ from gateway.api import AliceError, did_you_mean
 
 
 class Interpreter:
-    """`load` stands in for `bars`.
+    """`given` are the names that the script starts with.
 
     With `each_bar`, the script is a question that is put at every bar in turn: `[-1]` is the bar in hand and `[-2]`
     the one before, and whatever would read the series as a whole is refused.
     """
 
     def __init__(
-        self, script: Script, load: functions.Function, given: Mapping[str, Value], *, each_bar: bool = False
+        self, script: Script, load: functions.Load, given: Mapping[str, Value], *, each_bar: bool = False
     ) -> None:
         self._script, self._load, self._each_bar = script, load, each_bar
         self._names: dict[str, Value] = {**TRUTHS, **given}
@@ -91,7 +91,7 @@ class Interpreter:
         if name == "bars":
             if self._each_bar and (len(arguments) > 2 or "count" in named):
                 raise _looks_ahead("a count, which is taken from the newest bar,", "leave it out")
-            return self._load(*arguments, **named)
+            return functions.bars(self._load, *arguments, **named)
         given = [*arguments, *named.values()]
         if self._each_bar and name in functions.SUMMARIES and len(given) == 1 and isinstance(given[0], Series | Bars):
             raise _looks_ahead(f"{name} of a whole series")

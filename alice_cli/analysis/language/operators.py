@@ -41,6 +41,8 @@ def truth(value: Value) -> Value:
 
 
 def choose(condition: Value, then: Value, otherwise: Value) -> Value:
+    """One value where a condition holds, and another where it does not."""
+
     def pick(test: Any, one: Any, other: Any) -> Any:
         return np.where(np.isnan(test), np.nan, np.where(test, one, other))
 

@@ -1,0 +1,1 @@
+"""A rule played over bars: `engine` finds its trades, and `performance` measures them."""

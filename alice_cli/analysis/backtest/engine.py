@@ -1,0 +1,135 @@
+"""Trades from signals. It jumps from one trade to the next, so its Python loop runs once a trade and not once a bar."""
+
+import math
+from array import array
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from alice_cli.bars.series import Columns, Floats
+from gateway.api import BadInput
+
+MAX_TRADES = 200_000
+REASONS = ("signal", "stop", "target", "trail", "time", "ruin", "open")
+SIGNAL, STOP, TARGET, TRAIL, TIME, RUIN, OPEN = range(len(REASONS))
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Rates are fractions of the price. Where a limit is 0, there is none."""
+
+    cash: float
+    direction: int = 1  # -1 sells short
+    stop: float = 0
+    target: float = 0
+    trail: float = 0
+    hold: int | None = None
+    fee: float = 0
+    fee_rate: float = 0
+    slippage: float = 0
+    lot: float = 0
+
+
+class Trades(NamedTuple):
+    """A column each. Bars are places in the series, and a size is negative for a short."""
+
+    entry_bar: Floats
+    exit_bar: Floats
+    entry_price: Floats
+    exit_price: Floats
+    size: Floats
+    entry_fee: Floats
+    exit_fee: Floats
+    reason: Floats
+
+    @property
+    def pnl(self) -> Floats:
+        return self.size * (self.exit_price - self.entry_price) - self.entry_fee - self.exit_fee
+
+
+def play(bars: Columns, entries: Flags, exits: Flags, rules: Rules) -> tuple[Trades, int]:
+    """The trades, and how many entries the cash could not pay for. A signal at a close fills at the next open."""
+    count, direction, cash, skipped = len(bars.time), rules.direction, rules.cash, 0
+    next_entry, next_exit, opens = _next_true(entries), _next_true(exits), bars.open.data
+    stops = _Stops(bars, rules) if rules.stop or rules.target or rules.trail or direction < 0 else None
+    rows, bar = array("d"), 0
+    while (first := next_entry[bar] + 1) < count and cash > 0:
+        entry_price = opens[first] * (1 + direction * rules.slippage)
+        size = (cash - rules.fee) / (entry_price * (1 + rules.fee_rate))
+        if rules.lot:
+            size = math.floor(size / rules.lot + 1e-9) * rules.lot
+        if size <= 0:
+            bar, skipped = first, skipped + 1
+            continue
+        bar, reason = next_exit[first] + 1, SIGNAL
+        if rules.hold and first + rules.hold < bar:
+            bar, reason = first + rules.hold, TIME
+        if stops and (hit := stops.first_hit(first, min(bar, count), entry_price)):
+            bar, exit_price, reason = hit
+        elif bar < count:
+            exit_price = opens[bar]
+        else:
+            bar, exit_price, reason = count - 1, float(bars.close[-1]), OPEN
+        if reason not in (TARGET, OPEN):
+            exit_price *= 1 - direction * rules.slippage
+        entry_fee = rules.fee + size * entry_price * rules.fee_rate
+        exit_fee = 0 if reason == OPEN else rules.fee + size * exit_price * rules.fee_rate
+        cash += direction * size * (exit_price - entry_price) - entry_fee - exit_fee
+        rows.extend((first, bar, entry_price, exit_price, direction * size, entry_fee, exit_fee, reason))
+        if len(rows) > MAX_TRADES * len(Trades._fields):
+            raise BadInput(f"the rule makes over {MAX_TRADES:,} trades", "use a later --start, or longer bars")
+        if cash > 1e24:
+            raise BadInput("the rule's equity grows beyond any real sum", "check the bars for a wrong price")
+    return Trades._make(np.array(rows).reshape(-1, len(Trades._fields)).T), skipped
+
+
+def hold_throughout(bars: Columns, costs: Rules) -> Trades:
+    """Bought at the first open that a rule could have used."""
+    ends = bars.rows(np.array([0, 1, -1]))
+    trades, _ = play(ends, np.array([True, False, False]), np.zeros(3, bool), costs)
+    return trades._replace(exit_bar=np.full_like(trades.exit_bar, len(bars.time) - 1))
+
+
+def _next_true(flags: Flags) -> memoryview:
+    """For each bar, the first at or after it that is flagged, or the number of bars if none is."""
+    places = np.where(flags, np.arange(len(flags), dtype=np.int32), np.int32(len(flags)))
+    return np.minimum.accumulate(places[::-1])[::-1].data
+
+
+class _Stops:
+    """A short's prices are negated, which makes it a long."""
+
+    def __init__(self, bars: Columns, rules: Rules) -> None:
+        self._rules = rules
+        self._open = bars.open.data
+        self._best, self._worst = (bars.high, bars.low) if rules.direction > 0 else (-bars.low, -bars.high)
+
+    def first_hit(self, start: int, end: int, entry_price: float) -> tuple[int, float, int] | None:
+        """The bar, price and reason. Ever longer stretches are searched, so an early hit costs little."""
+        rules, sign = self._rules, self._rules.direction
+        peak, width = sign * entry_price, 64
+        stop = peak - entry_price * (rules.stop or 1)  # with none, a short is closed once it has lost everything
+        target = peak + entry_price * (rules.target or math.inf)
+        while start < end:
+            best, worst = self._best[start : min(start + width, end)], self._worst[start : min(start + width, end)]
+            hits = worst <= stop
+            if rules.target:
+                hits |= best >= target
+            if rules.trail:  # from the bars before: a bar's own high may have come after its low
+                peaks = np.maximum.accumulate(np.append(peak, best))
+                peak, trailing = peaks[-1], peaks[:-1] * (1 - sign * rules.trail)
+                hits |= worst <= trailing
+            if hits[place := int(hits.argmax())]:
+                level, reason = stop, STOP if rules.stop else RUIN
+                if rules.trail and trailing[place] > stop:
+                    level, reason = float(trailing[place]), TRAIL
+                opening = sign * self._open[start + place]
+                if opening >= target or worst[place] > level:  # a bar that reaches both is taken to stop first
+                    return start + place, sign * max(opening, target), TARGET
+                return start + place, sign * min(opening, level), reason
+            start, width = start + width, width * 4
+        return None

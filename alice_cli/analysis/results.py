@@ -1,0 +1,20 @@
+"""What the analysis commands' arguments and results share."""
+
+from decimal import Decimal
+from typing import Annotated
+
+from alice_cli.bars.intervals import TypedInterval
+from alice_cli.bars.series import exact
+from gateway.api import about
+from gateway.api.sourced import Sourced
+
+Symbol = Annotated[str, about("Such as AAPL, 0700.HK or BTC/USD, or one that you imported.")]
+BarLength = Annotated[TypedInterval, about("The length of a bar.")]
+
+
+class Studied(Sourced):
+    warning: Annotated[str | None, about("Something odd about the bars, such as a hundredfold step.")] = None
+
+
+def percent(fraction: float | None) -> Decimal | None:
+    return None if fraction is None else exact(fraction * 100)

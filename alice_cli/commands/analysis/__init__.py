@@ -1,0 +1,3 @@
+from gateway.api import Group
+
+analysis = Group("Indicators, charts and backtests over bars.")
