@@ -44,6 +44,9 @@ class Script:
         return self._lines[node.lineno - 1][start:end]
 
     def fault(self, node: ast.expr | ast.stmt, message: str, hint: str = "", code: str = "bad-script") -> BadInput:
+        if isinstance(node, ast.Attribute) and node.lineno == node.end_lineno:
+            end = self._span(node)[1]
+            return self._point(node.lineno, max(end - len(node.attr), 0), end, message, hint, code)
         return self._point(node.lineno, *self._span(node), message, hint, code)
 
     def unsupported(self, node: ast.expr) -> BadInput:

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from alice_cli.analysis.language.checker import checked
 from alice_cli.analysis.language.interpreter import Interpreter
 from alice_cli.analysis.script import Mistake
-from alice_cli.analysis.values import FIELDS, Value, as_whole, expected, field
+from alice_cli.analysis.values import FIELDS, Value, field
 from alice_cli.bars.history import History
-from alice_cli.bars.intervals import SECONDS, Interval, TypedInterval
+from alice_cli.bars.intervals import Interval
 from alice_cli.bars.series import Bars
 
 MAX_LOADS = 25

@@ -61,9 +61,18 @@ def _rolling_vwap(high: Floats, low: Floats, close: Floats, volume: Floats, peri
 
 
 INDICATORS = [
-    Indicator("returns", "The change over a period, as a fraction", ["close"], {"period": 1}, _returns, _window(1, extra=1)),
+    Indicator(
+        "returns", "The change over a period, as a fraction", ["close"], {"period": 1}, _returns, _window(1, extra=1)
+    ),
     Indicator("zscore", "Standard deviations from the mean", ["close"], {"period": 20}, _zscore, _window(2)),
-    Indicator("beta", "Of one symbol's returns to another's, from prices", ["asset", "market"], {"period": 252}, _beta, _window(2, extra=1)),
+    Indicator(
+        "beta",
+        "Of one symbol's returns to another's, from prices",
+        ["asset", "market"],
+        {"period": 252},
+        _beta,
+        _window(2, extra=1),
+    ),
     replace(indicator("max"), name="highest"),
     replace(indicator("min"), name="lowest"),
     replace(indicator("rvol"), name="relative_volume"),

@@ -1,7 +1,7 @@
 """What every indicator shares: its arguments, lining its inputs up, bars with no value, and too few bars."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, reduce
 from inspect import Parameter, Signature
 from typing import Any
@@ -9,7 +9,18 @@ from typing import Any
 import numpy as np
 
 from alice_cli.analysis.script import Mistake
-from alice_cli.analysis.values import FIELDS, Series, Value, aligned, as_series, as_whole, expected, field, finite, too_few
+from alice_cli.analysis.values import (
+    FIELDS,
+    Series,
+    Value,
+    aligned,
+    as_series,
+    as_whole,
+    expected,
+    field,
+    finite,
+    too_few,
+)
 from alice_cli.bars.series import Bars, Floats
 
 MAX_WORK = 10**9  # bars times the window: some indicators read their whole window at every bar
@@ -50,6 +61,8 @@ class Indicator:
         unknown = reduce(np.logical_or, (np.isnan(one.values) for one in inputs))
         count = len(unknown) - int(np.count_nonzero(unknown))
         warm_up = self.warm_up(settings)
+        if not count and "volume" in self.inputs:
+            raise Mistake(f"{self.name} needs volume, and these bars have none", code="no-value")
         if count <= warm_up:
             raise too_few(self.name, warm_up + 1, count)
         if count * warm_up > MAX_WORK:

@@ -11,7 +11,7 @@ from alice_cli.analysis.indicators.indicator import Indicator, Settings
 from alice_cli.analysis.script import Mistake
 from alice_cli.bars.series import Floats
 
-_LEFT_OUT = {"add", "sub", "mult", "div", "maxindex", "minindex", "minmaxindex"}  # operators, and places in an array
+_LEFT_OUT = {"add", "sub", "mult", "div", "maxindex", "minindex", "minmaxindex", "zigzag"}  # operators, array places
 _PADDING = re.compile(r"(?<=upper|lower)band|(?<=middle)band|^aroon|^(slow|fast)(?=[kd]$)|^.+(?=signal$|hist$)")
 
 

@@ -15,7 +15,22 @@ from alice_cli.bars.history import History
 from alice_cli.bars.intervals import SECONDS, Adjustment, Interval
 from alice_cli.bars.series import Bars, exact
 from alice_cli.commands.analysis import analysis
-from gateway.api import DETAIL, READ, Clock, Listing, Moment, Money, Number, Page, Percent, Positive, Row, Text, Typed, about
+from gateway.api import (
+    DETAIL,
+    READ,
+    Clock,
+    Listing,
+    Moment,
+    Money,
+    Number,
+    Page,
+    Percent,
+    Positive,
+    Row,
+    Text,
+    Typed,
+    about,
+)
 from gateway.api.charts import sparkline
 from gateway.api.sourced import AsOf
 

@@ -77,4 +77,6 @@ def functions(query: Annotated[str, about("Only those with this in their name or
         Function(call=catalog.usage(name), fields=catalog.fields(name), what=catalog.description(name))
         for name in catalog.NAMES
     )
-    return Functions(functions=[row for row in rows if query.lower() in f"{row.call.partition('(')[0]} {row.what}".lower()])
+    return Functions(
+        functions=[row for row in rows if query.lower() in f"{row.call.partition('(')[0]} {row.what}".lower()]
+    )

@@ -51,7 +51,9 @@ class Snapshot(Studied):
 
 
 @analysis.command(effect=READ, example="--symbol SPY")
-def snapshot(history: History, clock: Clock, symbol: Symbol, interval: BarLength = "1d", as_of: AsOf = None) -> Snapshot:
+def snapshot(
+    history: History, clock: Clock, symbol: Symbol, interval: BarLength = "1d", as_of: AsOf = None
+) -> Snapshot:
     """Show a symbol at a glance: its close, returns, range, trend, momentum and volume."""
     study = Study(history, as_of or clock.now(), interval)
     bars = study.bars(symbol)
