@@ -23,4 +23,5 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
+	$(BIN)/uv pip install --quiet --python .venv --group bench
 	$(BIN)/python -m benchmarks

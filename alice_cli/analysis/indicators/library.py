@@ -29,11 +29,11 @@ class _WithoutFrames:
 def _import_lightly() -> Any:
     """TA-Lib loads pandas wherever it finds it, which would cost the gateway 70 MB for nothing."""
     hook = _WithoutFrames()
-    sys.meta_path = [hook, *sys.meta_path]  # type: ignore[list-item]  # a new list, as other threads may be reading
+    sys.meta_path = [hook, *sys.meta_path]  # a new list, as other threads may be reading
     try:
         importlib.import_module("talib.abstract")
     finally:
-        sys.meta_path = [finder for finder in sys.meta_path if finder is not hook]  # type: ignore[comparison-overlap]
+        sys.meta_path = [finder for finder in sys.meta_path if finder is not hook]
     return sys.modules["talib"]
 
 

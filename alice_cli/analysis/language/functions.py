@@ -178,7 +178,8 @@ def description(name: str) -> str:
 
 
 def fields(name: str) -> list[str]:
-    return list(function.fields) if isinstance(function := find(name), Indicator) else []
+    function = find(name)
+    return list(function.fields) if isinstance(function, Indicator) else []
 
 
 def usage(name: str) -> str:

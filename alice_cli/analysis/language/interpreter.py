@@ -79,7 +79,8 @@ class Interpreter:
             case ast.Attribute(whole, name):
                 return _member(value(whole), name)
             case ast.Subscript(whole, ast.Slice(lower, upper)):
-                return self._slice(value(whole), *(end and as_whole(value(end), "an index") for end in (lower, upper)))
+                start, end = (as_whole(value(each), "an index") if each else None for each in (lower, upper))
+                return self._slice(value(whole), start, end)
             case ast.Subscript(whole, index):
                 return self._item(value(whole), value(index))
             case ast.Call(ast.Name(name), arguments, keywords):
