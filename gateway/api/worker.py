@@ -26,6 +26,12 @@ from gateway.storage import files
 
 DEADLINE_SECONDS = 120
 IDLE_SECONDS = 300
+# The SEC's cache would grow to 8 GB, and FRED would keep asking while it is being told to slow down.
+PROVIDER_LIMITS = {
+    "OPENBB_SEC_CACHE_SIZE_LIMIT": "200MB",
+    "OPENBB_FRED_DISK_CACHE_SIZE": str(50 << 20),
+    "OPENBB_FRED_MAX_RETRIES": "0",
+}
 
 _PASSED_ON = ("PATH", "LANG", "TZ", "TMPDIR", "ALICE_OFFLINE", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE")
 
@@ -40,6 +46,7 @@ class _Process:
         }
         # OpenBB and yfinance keep their folders under HOME.
         environment |= {"HOME": str(folder), "OPENBB_AUTO_BUILD": "false", "OPENBLAS_NUM_THREADS": "1"}
+        environment |= PROVIDER_LIMITS
         self.lane, self.jobs = lane, 0
         self._answers: dict[int, Future[dict[str, Any]]] = {}
         self._ids, self._writing = itertools.count(), threading.Lock()

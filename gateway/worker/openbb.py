@@ -1,7 +1,6 @@
 """One way to call an OpenBB fetcher. Importing it by path skips OpenBB's registry, which takes seconds to load."""
 
 import asyncio
-import importlib
 import time
 from functools import cache
 from typing import Any
@@ -17,14 +16,21 @@ def fetch(
     fetcher: str, params: dict[str, Any], credentials: dict[str, str] | None = None, contact: str | None = None
 ) -> list[dict[str, Any]]:
     """The rows of "openbb_cboe.models.equity_quote:CboeEquityQuoteFetcher" or the like, and never none."""
+    return annotated(fetcher, params, credentials, contact)[0]
+
+
+def annotated(
+    fetcher: str, params: dict[str, Any], credentials: dict[str, str] | None = None, contact: str | None = None
+) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The rows, and what the fetcher says about them, such as their units."""
     provider = fetcher.partition(".")[0].removeprefix("openbb_")
     kind, started = resolve(fetcher), time.monotonic()
     _watch_statuses()
     if contact and provider == "sec":
-        _introduce(contact)
+        introduce(contact)
     try:
         answer = asyncio.run(kind.fetch_data(params, credentials or {}))
-        answer = getattr(answer, "result", answer)
+        answer, metadata = getattr(answer, "result", answer), getattr(answer, "metadata", None)
         if not answer:
             raise NoData(f"{provider} has no data for that")
     except Exception:
@@ -35,14 +41,13 @@ def fetch(
     for row in answer if isinstance(answer, list) else [answer]:
         dumped = row if isinstance(row, dict) else row.model_dump()
         rows += dumped if isinstance(dumped, list) else [dumped]
-    return rows
+    return rows, metadata or {}
 
 
-def _introduce(contact: str) -> None:
+def introduce(contact: str) -> None:
     """The SEC asks who is calling, and the provider would give a made-up name."""
-    definitions = importlib.import_module("openbb_sec.utils.definitions")
-    for headers in (definitions.HEADERS, definitions.SEC_HEADERS):
-        headers["User-Agent"] = contact
+    for headers in ("definitions:HEADERS", "definitions:SEC_HEADERS", "form4:SEC_HEADERS"):
+        resolve(f"openbb_sec.utils.{headers}")["User-Agent"] = contact
 
 
 @cache
