@@ -28,10 +28,12 @@ class Study:
         as_of: datetime,
         interval: Interval = "1d",
         *,
+        forming: bool = False,
         whole: bool = False,
         start: datetime | None = None,
     ) -> None:
         self._history, self.as_of, self._interval, self._whole, self._start = history, as_of, interval, whole, start
+        self._forming = forming
         self._loaded: dict[tuple[str, Interval, int | None], Bars] = {}
 
     @property
@@ -73,7 +75,7 @@ class Study:
         }
 
     def _read(self, symbol: str, interval: Interval, count: int | None) -> Bars:
-        bars = self._history.bars(symbol, interval, as_of=self.as_of, count=count)
+        bars = self._history.bars(symbol, interval, as_of=self.as_of, count=count, forming=self._forming)
         if self._start and bars.columns.time[0] > self._start.timestamp():
             bars = self._history.bars(symbol, interval, as_of=self.as_of, start=self._start)
         if not (count or self._whole):

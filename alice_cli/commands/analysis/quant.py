@@ -7,7 +7,7 @@ from alice_cli.analysis.study import Study
 from alice_cli.bars.history import History
 from alice_cli.bars.intervals import Adjustment, Interval
 from alice_cli.commands.analysis import analysis
-from gateway.api import DETAIL, READ, Clock, Listing, Page, Row, Text, about
+from gateway.api import DETAIL, READ, BadInput, Clock, Listing, Page, Row, Text, about
 from gateway.api.results import IF_ANY
 from gateway.api.sourced import AsOf
 
@@ -20,6 +20,7 @@ class Input(Row):
     last: str
     source: str
     adjusted: Adjustment
+    forming: bool
 
 
 class Answer(Studied, Listing):
@@ -45,6 +46,7 @@ def quant(
     page: Page,
     script: Annotated[Text, about("Lines of name = value, then the answer. A semicolon also ends a line.")],
     as_of: AsOf = None,
+    forming: Annotated[bool, about("Include the bar that is still open, whose values will change.")] = False,
 ) -> Answer:
     """Run a script over closed bars.
 
@@ -53,7 +55,9 @@ def quant(
 
       c = bars("SPY").close; {"rsi": rsi(c, 14)[-1], "above": c[-1] > sma(c, 200)[-1]}
     """
-    study = Study(history, as_of or clock.now())
+    if as_of and forming:
+        raise BadInput("a bar that was open at --as-of is now known only as it closed", "leave out --forming")
+    study = Study(history, as_of or clock.now(), forming=forming)
     value, (rows, total) = study.run(script, finish=lambda found: (answers.newest(found), answers.table(found, page)))
     inputs = [
         Input(
@@ -64,10 +68,12 @@ def quant(
             last=answers.label(bars.columns.time[-1], bars.interval),
             source=bars.source,
             adjusted=bars.adjusted,
+            forming=bars.forming,
         )
         for bars in study.loaded
     ]
-    return Answer(value=value, series=rows, total=total, inputs=inputs, **study.provenance())
+    note = "The newest bar is still forming, so this will change." if any(each.forming for each in inputs) else None
+    return Answer(value=value, series=rows, total=total, inputs=inputs, note=note, **study.provenance())
 
 
 @analysis.command(effect=READ, example="--query bollinger")
