@@ -1,7 +1,7 @@
 """The text of a script or a sum, parsed within limits, and errors that point into it."""
 
 import ast
-import textwrap
+import re
 from collections.abc import Iterator
 
 from gateway.api import AliceError, BadInput
@@ -28,8 +28,7 @@ class Script:
         self.label = label
         if len(text) > MAX_TEXT:
             raise BadInput(f"the {label} is over the limit of {MAX_TEXT:,} characters", code="bad-script")
-        self._text = textwrap.dedent(text.replace("\r\n", "\n").replace("\r", "\n")).strip()
-        self._lines = self._text.split("\n")
+        self._lines = [line.strip() for line in re.split(r"\r\n?|\n", text.strip())]  # there are no blocks to indent
         self.steps = [self._step(statement) for statement in self._parse()]
         if not self.steps:
             raise BadInput(f"the {label} is empty", code="bad-script")
@@ -59,7 +58,7 @@ class Script:
 
     def _parse(self) -> list[ast.stmt]:
         try:
-            return ast.parse(self._text).body
+            return ast.parse("\n".join(self._lines)).body
         except SyntaxError as error:
             line = min(error.lineno or 1, len(self._lines))
             start = min(max((error.offset or 0) - 1, 0), len(self._lines[line - 1]))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.support.lab import day, random_walk
 
 RESEARCH = [
-    """quant --script 'p = bars("P"); {"rsi": rsi(p), "beta": beta(p, bars("Q"), 20), "top": max(p.high), "n": len(p)}'""",
+    """quant --script 'p = bars("P"); [rsi(p), beta(p, bars("Q"), 20), max(p.high), len(p)]'""",
     """quant --script 'bars("P", "1w")'""",
     """quant --script 'bars("P", "1mo", 2)'""",
     "snapshot --symbol P",

@@ -27,7 +27,11 @@ def test_signals_fill_at_the_next_open_and_are_measured_beside_holding(lab):
     assert (trade["entry_time"], trade["exit_time"], trade["pnl"]) == (str(day(1)), str(day(4)), "200.00")
     assert fills(result) == [("100", "120", "signal")]
     assert (strategy["return_percent"], strategy["max_drawdown_percent"]) == ("20.00", "20.00")
-    assert (strategy["win_percent"], strategy["exposure_percent"], strategy["yearly_percent"]) == ("100.00", "75.00", None)
+    assert (strategy["win_percent"], strategy["exposure_percent"], strategy["yearly_percent"]) == (
+        "100.00",
+        "75.00",
+        None,
+    )
     assert strategy["sharpe"] == round(statistics.mean(returns) / statistics.stdev(returns) * math.sqrt(365.25), 2)
     assert result["buy_and_hold"]["return_percent"] == "25.00"
     assert "No fee" in result["note"]
@@ -68,7 +72,11 @@ def test_how_a_trade_ends(lab, flags, later, wanted):
 def test_a_signal_on_the_last_bar_makes_no_trade(lab):
     result = lab.backtest([FILL, FILL, SIGNAL], "close == 90")
 
-    assert (result["trade_count"], result["strategy"]["return_percent"], result["strategy"]["sharpe"]) == (0, "0.00", None)
+    assert (result["trade_count"], result["strategy"]["return_percent"], result["strategy"]["sharpe"]) == (
+        0,
+        "0.00",
+        None,
+    )
 
 
 def test_an_entry_that_the_cash_cannot_pay_for_is_reported(lab):

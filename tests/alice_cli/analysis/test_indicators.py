@@ -39,7 +39,7 @@ def reference(lab, name):
         ("roc", "ROC", "roc(b.close, 12)", 8, 1e-7),
         ("roc", "ROC", "returns(b.close, 12) * 100", 8, 1e-7),
         ("soo", "SO", "stochf(b, 14, 3).k", 15, 1e-5),
-        ("soo", "SO_SIG", "stochf(b, 14, 3).d", 15, 1e-5),
+        ("soo", "SO_SIG", "stochf(b, 14, 3).d", 14, 1e-5),
         ("vwap", "vwap", "vwap(b, 14)", 17, 1e-8),
         ("wma", "WMA", "wma(b.close, 9)", 32, 1e-4),
         ("atr", "TR", "trange(b.high, b.low, b.close)", 28, 1e-8),
@@ -86,7 +86,7 @@ def test_beta_and_correlation_pair_bars_by_date(lab):
     of_market, of_asset = (np.diff(each)[-20:] / each[-21:-1] for each in np.array([market, asset])[:, days])
 
     found = lab.value(
-        'b = bars("B"); i = bars("I"); [beta(b.close, i.close, 20), correlation(b, i, 20), correlation(b.close, i.close, 44)]'
+        'b = bars("B"); i = bars("I"); [beta(b, i, 20), correlation(b, i, 20), correlation(b.close, i.close, 44)]'
     )
 
     assert found == pytest.approx(

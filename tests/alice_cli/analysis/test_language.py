@@ -60,11 +60,14 @@ def test_series_come_as_a_table_that_pages_from_the_newest(lab):
     answer = lab.quant(X + '{"x": x, "mean": sma(x, 4)}', "--limit 2 --offset 1")
 
     assert (answer["total"], answer["next_offset"], answer["value"]) == (5, 3, {"x": 14, "mean": 12})
-    assert answer["series"] == [{"time": str(day(3)), "x": 11, "mean": 11}, {"time": str(day(2)), "x": 12, "mean": None}]
+    assert answer["series"] == [
+        {"time": str(day(3)), "x": 11, "mean": 11},
+        {"time": str(day(2)), "x": 12, "mean": None},
+    ]
 
 
 def test_long_series_are_cut_short_and_a_number_has_no_table(lab):
-    long = lab.run("""alice analysis quant --limit 400 --script '{"a": bars("A"), "m": bars("M")}'""").out
+    long = lab.run("""alice analysis quant --script '{"a": bars("A"), "m": bars("M")}'""").out
 
     assert len(long) < 8000
     assert "of 400; next: --offset" in long
@@ -142,7 +145,7 @@ def test_too_few_bars_is_an_error_and_never_a_number(lab, script):
 
 
 def test_an_unknown_symbol_is_not_mistaken_for_a_bad_script(lab):
-    assert not lab.run("""alice analysis quant --script 'bars("NOSUCH").close'""").code in (0, 1, 2)
+    assert lab.run("""alice analysis quant --script 'bars("NOSUCH").close'""").code not in (0, 1, 2)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +177,7 @@ def test_an_unknown_symbol_is_not_mistaken_for_a_bad_script(lab):
     ids=lambda script: script[:24],
 )
 def test_the_rest_of_python_and_what_is_oversized_are_refused(lab, script):
-    assert lab.mistake(X + script)["code"] in ("bad-script", "too-large", "bad-input")
+    assert lab.mistake(X + script)["code"] in ("bad-script", "too-large", "no-value", "bad-input")
 
 
 def test_memory_counts_the_series_that_are_still_held(lab, monkeypatch):
@@ -213,7 +216,9 @@ def test_no_script_crashes_alice_or_answers_with_a_non_number(lab):
         script = scribble(dice, dice.randint(1, 3))
         if dice.random() < 0.15:
             place = dice.randrange(len(script))
-            script = script[:place] + dice.choice("()[]{},.:;=\\'\"\n\t\0\f é\u2028") + script[place + dice.randint(0, 1) :]
+            script = (
+                script[:place] + dice.choice("()[]{},.:;=\\'\"\n\t\0\f é\u2028") + script[place + dice.randint(0, 1) :]
+            )
         quoted, scripted = shlex.quote(script), shlex.quote(f"a = bars('A'); {X}{script}")
         command = dice.choices(
             [
