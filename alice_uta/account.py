@@ -4,17 +4,20 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, timedelta
+from decimal import Decimal
 
 from alice_uta.brokers.catalog import broker_named
 from alice_uta.brokers.interface import Broker, Venue
 from alice_uta.core.commits import HASH_LENGTH, Commit
+from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import Mode, Quote
 from alice_uta.core.situation import Situation
 from alice_uta.ledger import Ledger
 from alice_uta.settings import AccountSettings, Trading
-from gateway.api import AliceError, Clock, Damaged, Home, NotFound, Services, Unavailable
+from gateway.api import AliceError, Clock, Damaged, Home, NotFound, Refused, Services, Unavailable
 from gateway.api.events import Events
 from gateway.storage.config import Config
+from gateway.storage.vault import Vault
 
 LOCK_SECONDS = 60
 LONGEST_CLOSURE = timedelta(days=12)
@@ -34,7 +37,10 @@ class Account:
         self.folder, self.cache = home / f"trading/{id}", home / f"cache/trading/{id}"
         self.clock, self.events, self.config = services.get(Clock), services.get(Events), services.get(Config)
         self.ledger = Ledger(self.folder, self.cache)
-        self._venue = Venue(id, settings, self.folder / "venue", self.cache, services)
+        self._vault = services.get(Vault)
+        self.venue = Venue(id, settings, self.folder / "venue", self.cache, services, self.ledger, self._keys)
+        self.drift: dict[str, tuple[Decimal, datetime]] = {}  # from the ledger's position, and since when
+        self.last_holdings: Holdings | None = None
         self._lock, self._connecting = threading.RLock(), threading.Lock()
         self._broker: tuple[object, Broker] | None = None
 
@@ -54,15 +60,32 @@ class Account:
     def broker(self) -> Broker:
         """Built on first use, and again when the way to reach it changes."""
         settings = self.settings
-        route = (settings.broker, settings.mode, settings.exchange, settings.base_url)
+        route = (settings.route, settings.currency)
         with self._connecting:
+            if self.is_locked:
+                self._disconnect()
+                self._keys()
             if not self._broker or self._broker[0] != route:
                 self._disconnect()
                 kind = broker_named(settings.broker)
                 if settings.mode not in kind.modes:
                     raise Damaged(f'the broker "{settings.broker}" of {self.id} has no mode "{settings.mode}"')
-                self._broker = route, kind(self._venue)
+                self._broker = route, kind(self.venue)
             return self._broker[1]
+
+    @property
+    def is_locked(self) -> bool:
+        return self.mode != "sim" and self._vault.is_locked and self._vault.has_sealed(self.id)
+
+    @property
+    def is_down(self) -> bool:
+        connected = self._broker
+        return connected is not None and connected[1].is_down
+
+    def holdings(self) -> Holdings:
+        """From the broker, and remembered so that a reader has something to see while it is away."""
+        self.last_holdings = self.broker.holdings()
+        return self.last_holdings
 
     @contextlib.contextmanager
     def exclusive(self, wait: float = LOCK_SECONDS) -> Iterator[None]:
@@ -111,7 +134,7 @@ class Account:
     def situation(self, symbols: Iterable[str]) -> Situation:
         """Working orders are read before holdings, so one that fills in between counts twice and never not at all."""
         working = self.ledger.working()
-        holdings = self.broker.holdings()
+        holdings = self.holdings()
         return Situation(
             holdings, working, self.quotes([*symbols, *(order.terms.symbol for order in working.values())])
         )
@@ -132,6 +155,13 @@ class Account:
     def close(self) -> None:
         self.disconnect()
         self.ledger.close()
+
+    def _keys(self) -> dict[str, str]:
+        try:
+            return self._vault.unseal(self.id, bound_to=self.settings.route)
+        except Refused as missing:
+            hint = f"the owner can run: alice-uta account set --account {self.id} --new-keys"
+            raise Refused(missing.message, hint, code=missing.code) from None
 
     def _disconnect(self) -> None:
         if self._broker:

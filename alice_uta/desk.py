@@ -4,19 +4,26 @@ import contextlib
 import re
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from alice_uta.account import Account
+from alice_uta.brokers.catalog import broker_named
 from alice_uta.core.commits import HASH_LENGTH, Entry
 from alice_uta.core.orders import Order
 from alice_uta.settings import Accounts, AccountSettings
-from gateway.api import AliceError, BadInput, Home, NotFound, Service, Services, did_you_mean
+from gateway.api import AliceError, BadInput, Home, NotFound, Service, Services, Unavailable, did_you_mean
 from gateway.api.events import Events
 from gateway.storage import files
 from gateway.storage.config import Config
 from gateway.storage.vault import Proof
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+PATIENCE, PATIENCE_WHEN_DOWN = 5.0, 1.0  # seconds
 
 T = TypeVar("T")
 
@@ -61,12 +68,19 @@ class Desk(Service):
             raise BadInput(f'"{alice_id[:60]}" is not ACCOUNT:SYMBOL', f"write it like {example}")
         return self.account(account), symbol.strip()
 
-    def survey(self, only: str | None, ask: Callable[[Account], T]) -> Survey[T]:
-        """One account's trouble hides no other. It is an error only where no account answered."""
+    def survey(self, only: str | None, ask: Callable[[Account], T], *, patient: bool = False) -> Survey[T]:
+        """Ask the accounts side by side. One's trouble hides no other, and is an error only where none answered.
+
+        Unless `patient`, an outside account that keeps the others waiting is left out, and its work runs on unheard.
+        """
+        accounts, started = self.accounts(only), time.monotonic()
+        aside = {one: _begin(ask, one) for one in accounts if len(accounts) > 1 and one.mode != "sim"}
         answers, errors = [], []
-        for account in self.accounts(only):
+        for account in accounts:
             try:
-                answers.append((account, ask(account)))
+                if account in aside and not patient:
+                    _wait(account, aside[account], started)
+                answers.append((account, aside[account].result() if account in aside else ask(account)))
             except AliceError as error:
                 errors.append((account, error))
         if errors and not answers:
@@ -138,3 +152,26 @@ class Desk(Service):
         if not found:
             raise NotFound("; ".join([f"no {what}", *(f"could not look in {failure}" for failure in failures)]), hint)
         return found[0]
+
+
+def _begin(ask: Callable[[Account], T], account: Account) -> "Future[T]":
+    from concurrent.futures import Future
+
+    def work() -> None:
+        try:
+            future.set_result(ask(account))
+        except BaseException as error:
+            future.set_exception(error)
+
+    future: Future[T] = Future()
+    threading.Thread(target=work, name=f"ask {account.id}", daemon=True).start()
+    return future
+
+
+def _wait(account: Account, future: "Future[T]", started: float) -> None:
+    patience = PATIENCE_WHEN_DOWN if account.is_down else PATIENCE
+    try:
+        future.exception(max(started + patience - time.monotonic(), 0))
+    except TimeoutError:
+        if broker_named(account.settings.broker).is_outside:
+            raise Unavailable(f"no answer in {patience:g} s", f"ask it alone, with --account {account.id}") from None

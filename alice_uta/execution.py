@@ -143,7 +143,7 @@ def _conclude(account: Account, entry: Entry, differences: Differences, stopped_
     after, mark = None, []
     try:
         differences.gather()
-        holdings = account.broker.holdings()
+        holdings = account.holdings()
         positions = {position.symbol: position.qty for position in holdings.positions}
         after = Balance(currency=holdings.currency, cash=holdings.cash, equity=holdings.equity, positions=positions)
         mark = equity_mark(account, holdings)

@@ -1,5 +1,6 @@
 """One account's journal, folded into a `Book`, with its finished commits, orders and fills in an index."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +82,10 @@ class Ledger(Projection[Book, records.Record]):
     def working(self) -> dict[str, Order]:
         with self.reading() as book:
             return dict(book.working)
+
+    def positions(self) -> dict[str, Decimal]:
+        with self.reading() as book:
+            return dict(book.positions)
 
     def entry(self, hash: str) -> Entry | None:
         return next(iter(self.select(Entry, "SELECT body FROM entries WHERE hash = ?", hash)), None)

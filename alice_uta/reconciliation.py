@@ -1,19 +1,16 @@
 """The broker is the truth about orders. Differences from it are appended to the ledger; doing so twice adds nothing."""
 
-import contextlib
 from collections.abc import Iterator, Sequence
 
+from alice_uta import intake
 from alice_uta.account import Account
 from alice_uta.core import records
 from alice_uta.core.commits import HASH_LENGTH, Commit, Entry, Outcome
 from alice_uta.core.holdings import Activity, Adjustment, Fill, Holdings, Split
 from alice_uta.core.orders import Order
-from alice_uta.desk import Desk
 from gateway.api import AliceError, plain
-from gateway.api.lifecycle import Lifecycle
 
 SYNC_AUTHOR = "alice"
-SETTLE_SECONDS = 3
 
 
 class Differences:
@@ -23,6 +20,7 @@ class Differences:
         self._account, self._ledger = account, account.ledger
         self._orders: dict[str, records.OrderSeen] = {}
         self._activities: dict[str, Activity] = {}
+        self._successors: list[Order] = []  # the orders whose successor is yet to be looked up
         self._others: list[records.Record] = []
         self._settled: list[tuple[Entry, int, Outcome]] = []
 
@@ -30,19 +28,20 @@ class Differences:
         seen = self._orders.get(order.order_id)
         known = seen.order if seen else self._ledger.order(order.order_id)
         if known:  # a later report may say less about where the order came from
-            links = {
-                name: getattr(order, name) or getattr(known, name) for name in ("client_id", "parent_id", "replaces")
-            }
-            order = order.but(**links)
+            links = ("client_id", "parent_id", "replaces", "replaced_by")
+            order = order.but(**{name: getattr(order, name) or getattr(known, name) for name in links})
         if known is None or (order != known and known.may_become(order)):
             self._orders[order.order_id] = records.OrderSeen(order=order, hash=self._commit_behind(order) or hash)
+            if order.replaced_by:
+                self._successors.append(order)
 
     def gather(self) -> None:
         """Activity is read first: an order is then never older than the fills that are recorded with it."""
         broker = self._account.broker
         with self._ledger.reading() as book:
             cursor, working = book.cursor, dict(book.working)
-        activities, following = broker.activity(cursor)
+        is_new = cursor is None and broker.is_outside
+        activities, following = intake.opening(self._account) if is_new else broker.activity(cursor)
         listed = {order.order_id: order for order in broker.open_orders()}
         for order in listed.values():
             if order != working.get(order.order_id):
@@ -56,8 +55,16 @@ class Differences:
         for order_id, symbol in wanted.items():
             if order_id not in listed and (found := broker.order(order_id, symbol)):  # missing is not cancelled
                 self.see(found)
+        while self._successors:
+            old = self._successors.pop()
+            if new := broker.order(old.replaced_by or "", old.terms.symbol):
+                self.see(new.but(replaces=old.order_id, parent_id=new.parent_id or old.parent_id))
         if following and following != cursor:
             self._others.append(records.CursorMoved(cursor=following))
+
+    def take_in_drift(self, holdings: Holdings) -> None:
+        found = intake.settled_drift(self._account, holdings, self._activities.values())
+        self._activities |= {adjustment.id: adjustment for adjustment in found}
 
     def settle(self, entry: Entry, index: int, outcome: Outcome) -> None:
         self._settled.append((entry, index, outcome))
@@ -162,20 +169,25 @@ class Differences:
                 announce(
                     f"order.{order.status}", SYNC_AUTHOR, **what, filled_qty=plain(order.filled_qty), avg_price=price
                 )
+        for activity in self._activities.values():
+            if isinstance(activity, Adjustment) and activity.reason == "other":
+                announce("position.adjusted", symbol=activity.symbol, qty=plain(activity.qty))
         for entry, index, outcome in self._settled if settling else ():
             announce("order.settled", hash=entry.hash, index=index + 1, outcome=outcome.status)
 
 
-def sync(account: Account) -> Entry | None:
+def sync(account: Account, *, with_positions: bool = False) -> Entry | None:
     """Bring the ledger up to date, and return the `[sync]` entry if anything had changed. Sends nothing."""
     with account.exclusive():
         end_interrupted_pushes(account)
         differences = Differences(account)
         differences.look_up_unknowns()
         differences.gather()
+        if with_positions and account.broker.explains_within is not None:
+            differences.take_in_drift(account.holdings())
         entry = differences.record(as_sync=True)
         if any(rule.type == "max-daily-loss" for rule in account.settings.guards):
-            account.ledger.append(*equity_mark(account, account.broker.holdings()))
+            account.ledger.append(*equity_mark(account, account.holdings()))
         return entry
 
 
@@ -212,11 +224,3 @@ def catch_up(account: Account) -> None:
         unsettled = bool(book.unsettled)
     if unsettled:
         refresh(account)
-
-
-def keep_settling(desk: Desk, lifecycle: Lifecycle) -> None:
-    """From start-up on, so that what a crash or a lost reply left open is settled without anyone asking."""
-    while not lifecycle.stopping.is_set():
-        with contextlib.suppress(AliceError), lifecycle.busy():
-            desk.survey(None, lambda account: catch_up(account) if account.ledger.journal.path.exists() else None)
-        lifecycle.stopping.wait(SETTLE_SECONDS)

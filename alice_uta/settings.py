@@ -37,10 +37,16 @@ class AccountSettings(Setting):
     read_only: bool = False
     exchange: str | None = None
     base_url: str | None = None
+    currency: Annotated[str | None, about("What a crypto account counts as cash.")] = None
     cash: Annotated[Typed, about("What a simulated account opens with.", ge=0)] = Decimal(100_000)
     start: Annotated[date | None, about("The day on whose close a replay opens.")] = None
     costs: Costs = Field(default_factory=Costs)
     guards: tuple[Rule, ...] = Field(default_factory=_starting_guards)
+
+    @property
+    def route(self) -> str:
+        """Where its traffic goes. Its keys are sealed to this, and open for nothing else."""
+        return f"{self.broker} {self.mode} {self.exchange} {self.base_url}"
 
 
 class Accounts(Section):

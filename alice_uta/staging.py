@@ -19,7 +19,7 @@ MAX_PENDING = 2000  # for each author, so that a looping agent cannot bury the o
 def placing(account: Account, terms: Terms, tif: TimeInForce | None) -> Operation:
     """`terms` are as typed. With no `tif`, the instrument's usual one is filled in."""
     instrument = account.broker.instrument(terms.symbol)
-    wanted = terms.but(symbol=instrument.symbol, tif=tif or instrument.default_tif)
+    wanted = terms.but(symbol=instrument.symbol, tif=tif or account.broker.default_tif(instrument, terms))
     return Operation(kind="place", terms=_fitted(account, instrument, wanted))
 
 
@@ -147,7 +147,10 @@ def _checked(account: Account, earlier: Sequence[Operation], operations: Sequenc
 
 def _fitted(account: Account, instrument: Instrument, terms: Terms) -> Terms:
     quote = account.quotes([instrument.symbol]).get(instrument.symbol)
-    return fit(terms, instrument, account.broker.abilities(instrument), quote)
+    fitted = fit(terms, instrument, account.broker.abilities(instrument), quote)
+    if objection := account.broker.objection(instrument, fitted):
+        raise Refused(f"{objection}; nothing was staged", "see: alice-uta order place --help", code="unsupported")
+    return fitted
 
 
 def _require_working(account: Account, order: Order) -> None:

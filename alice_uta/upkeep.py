@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from alice_uta import intake
 from alice_uta.account import Account
 from alice_uta.core import records
 from alice_uta.core.commits import Entry, Outcome
-from alice_uta.core.instruments import ZERO
 from alice_uta.pending import waiting
 from alice_uta.reconciliation import Differences, sync
 from gateway.api import BadInput, NotFound, Refused, plain
@@ -16,19 +16,19 @@ from gateway.storage.journal import BrokenJournal
 def disagreements(account: Account) -> Iterator[str]:
     """Between the fold of the ledger and the broker, once the ledger has heard what the broker has to say."""
     with account.exclusive():
-        sync(account)
+        sync(account, with_positions=True)
         listed = {order.order_id for order in account.broker.open_orders()}
         holdings = account.broker.holdings()
         with account.ledger.reading() as book:
-            working, positions, unknown = set(book.working), dict(book.positions), book.having("unknown")
+            working, unknown = set(book.working), book.having("unknown")
     yield from (f"the outcome of {entry.hash} is unknown" for entry in unknown)
     yield from (
         f"order {order_id} is working in the ledger, and the broker does not list it" for order_id in working - listed
     )
     yield from (f"the broker lists order {order_id}, which the ledger has as finished" for order_id in listed - working)
-    for symbol in sorted({*positions, *(position.symbol for position in holdings.positions)}):
-        if (ours := positions.get(symbol, ZERO)) != (theirs := holdings.qty(symbol)):
-            yield f"the ledger's fills come to {plain(ours)} {symbol}, and the broker holds {plain(theirs)}"
+    for symbol, drift in intake.drift(account, holdings).items():
+        theirs = holdings.qty(symbol)
+        yield f"the ledger's fills come to {plain(theirs - drift)} {symbol}, and the broker holds {plain(theirs)}"
 
 
 def is_damaged(account: Account) -> bool:

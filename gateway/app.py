@@ -86,12 +86,10 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
 }
 
 
-def _settle_accounts(services: Services) -> None:
-    from alice_uta.desk import Desk
-    from alice_uta.reconciliation import keep_settling
-    from gateway.api.lifecycle import Lifecycle
+def _sync_accounts(services: Services) -> None:
+    from alice_uta.syncing import Syncing
 
-    keep_settling(services.get(Desk), services.get(Lifecycle))
+    services.get(Syncing).begin()
 
 
 def _keep_time(services: Services) -> None:
@@ -111,7 +109,7 @@ def _fill_inbox(services: Services) -> None:
 START_UP: list[Callable[[Services], None]] = [
     _keep_time,
     _fill_inbox,
-    _settle_accounts,
+    _sync_accounts,
 ]
 
 

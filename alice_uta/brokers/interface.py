@@ -8,13 +8,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import ClassVar
 
 from alice_uta.core.fitting import Abilities
 from alice_uta.core.holdings import Activity, Holdings
-from alice_uta.core.instruments import Instrument, MarketClock, Mode, Quote
+from alice_uta.core.instruments import Instrument, MarketClock, Mode, Quote, TimeInForce
 from alice_uta.core.orders import Order, Terms
+from alice_uta.ledger import Ledger
 from alice_uta.settings import AccountSettings
 from gateway.api import Services
 
@@ -32,6 +34,8 @@ class Venue:
     folder: Path  # for files of its own
     cache: Path
     services: Services
+    ledger: Ledger  # to read: what Alice has seen of this account so far
+    keys: Callable[[], dict[str, str]]  # those that `Broker.needs` asked for
 
 
 class Broker(ABC):
@@ -43,8 +47,41 @@ class Broker(ABC):
     # How long after an order is sent that `find` not finding it proves that it never arrived. None for never.
     lists_within: timedelta | None = None
 
+    # How long a position may differ from the ledger's before it is taken in as an adjustment. None for never.
+    explains_within: timedelta | None = None
+
+    # How often it is synced in the background while orders work.
+    poll = timedelta(seconds=30)
+
     def __init__(self, venue: Venue) -> None:
+        """Contacts nothing."""
         self.venue = venue
+
+    @classmethod
+    def needs(cls, settings: AccountSettings) -> dict[str, str]:
+        """The secrets to ask the owner for, each with its prompt. Raises for settings that cannot work."""
+        return {}
+
+    @classmethod
+    def barred(cls, venue: Venue) -> str | None:
+        """Why this account has to be read-only, if it has."""
+        return None
+
+    @property
+    def is_down(self) -> bool:
+        """Whether the last request went unanswered."""
+        return False
+
+    def default_tif(self, instrument: Instrument, terms: Terms) -> TimeInForce:
+        return instrument.default_tif
+
+    def objection(self, instrument: Instrument, terms: Terms) -> str | None:
+        """What the venue would not take in terms that its abilities allow one by one."""
+        return None
+
+    def is_unbooked_fee(self, symbol: str, shortfall: Decimal) -> bool:
+        """Whether a holding that is this much below the ledger's is a fee that the venue reports later."""
+        return False
 
     @abstractmethod
     def instrument(self, symbol: str) -> Instrument:
@@ -77,7 +114,10 @@ class Broker(ABC):
 
     @abstractmethod
     def activity(self, cursor: str | None) -> tuple[list[Activity], str | None]:
-        """Fills, cash flows and splits after a cursor, oldest first, and the next cursor. Repeats are harmless."""
+        """Fills, cash flows and splits after a cursor, oldest first, and the next cursor. Repeats are harmless.
+
+        With no cursor, an outside broker begins at about now: what it holds already is taken in as an opening.
+        """
 
     @abstractmethod
     def place(self, terms: Terms, client_id: str) -> Order: ...

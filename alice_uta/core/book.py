@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from alice_uta.core import records
 from alice_uta.core.commits import Entry, Operation, Outcome
-from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Split
+from alice_uta.core.holdings import Activity, Adjustment, CashFlow, move
 from alice_uta.core.instruments import ZERO
 from alice_uta.core.orders import Order
 from alice_uta.core.tally import Tally
@@ -85,9 +85,7 @@ class Book(BaseModel, defer_build=True):
             return
         if isinstance(activity, Adjustment) and activity.reason == "transfer" and activity.value:
             self.tally.see_transfer(activity.value)
-        qty = self.positions.pop(activity.symbol, ZERO)
-        if qty := qty * activity.ratio if isinstance(activity, Split) else qty + activity.position_change:
-            self.positions[activity.symbol] = qty
+        move(self.positions, activity)
 
     def _tally(self, record: records.Record) -> None:
         if isinstance(record, records.Approved):

@@ -24,7 +24,7 @@ def fit(terms: Terms, instrument: Instrument, abilities: Abilities, quote: Quote
     """Sizes round down and prices round in the owner's favour. Nothing is ever rounded up to a minimum."""
     _check_sense(terms, quote)
     _check_abilities(terms, abilities)
-    terms = _fit_prices(terms, instrument.price_step)
+    terms = _fit_prices(terms, instrument)
     price = terms.limit_price or terms.stop_price or (quote.price if quote else None)
     if terms.notional and abilities.notional and terms.type == "market":
         if instrument.min_value and terms.notional < instrument.min_value:
@@ -82,12 +82,12 @@ def _check_abilities(terms: Terms, abilities: Abilities) -> None:
         raise Refused(message, "see: alice-uta contract details", code="unsupported")
 
 
-def _fit_prices(terms: Terms, step: Decimal | None) -> Terms:
-    if step is None:
-        return terms
+def _fit_prices(terms: Terms, instrument: Instrument) -> Terms:
     down, up = (ROUND_DOWN, ROUND_UP) if terms.side == "buy" else (ROUND_UP, ROUND_DOWN)
-    roundings = {"limit_price": down, "stop_price": down, "take_profit": up, "stop_loss": up}
-    fitted = {name: to_step(price, step, how) for name, how in roundings.items() if (price := getattr(terms, name))}
-    if not all(fitted.values()):
-        raise Refused(f"prices of {terms.symbol} go in steps of {plain(step)}", code="too-small")
+    fitted = {}
+    for name, how in {"limit_price": down, "stop_price": down, "take_profit": up, "stop_loss": up}.items():
+        if (price := getattr(terms, name)) and (step := instrument.step_at(price)):
+            fitted[name] = to_step(price, step, how)
+            if not fitted[name]:
+                raise Refused(f"prices of {terms.symbol} go in steps of {plain(step)}", code="too-small")
     return terms.but(**fitted)

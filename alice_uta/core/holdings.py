@@ -8,7 +8,7 @@ from pydantic import Field
 
 from alice_uta.core.instruments import HUNDRED, ONE, ZERO, AssetClass
 from alice_uta.core.orders import Side
-from gateway.api.values import Number, Value
+from gateway.api.values import Number, Value, rounded
 
 
 class Position(Value):
@@ -103,6 +103,10 @@ class Split(Value):
     symbol: str
     ratio: Number
 
+    def applied_to(self, qty: Decimal) -> Decimal:
+        """Rounded, since a ratio such as 1 for 3 has no exact decimal."""
+        return rounded(qty * self.ratio, 12)
+
 
 class Adjustment(Value):
     """A position changed by `qty` with no fill and no cash. Only a `fee` is a gain or a loss in itself.
@@ -132,3 +136,10 @@ class Adjustment(Value):
 
 
 Activity = Annotated[Fill | CashFlow | Split | Adjustment, Field(discriminator="kind")]
+
+
+def move(positions: dict[str, Decimal], activity: Fill | Split | Adjustment) -> None:
+    """Change quantities, by symbol, as an activity did. One that comes to nothing is dropped."""
+    qty = positions.pop(activity.symbol, ZERO)
+    if qty := activity.applied_to(qty) if isinstance(activity, Split) else qty + activity.position_change:
+        positions[activity.symbol] = qty

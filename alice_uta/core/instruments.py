@@ -23,9 +23,13 @@ class Instrument(Value):
     multiplier: Number = ONE
     qty_step: Number = ONE
     price_step: Number | None = None
+    price_steps_below: tuple[tuple[Number, Number], ...] = ()  # rising: below this price, that step applies
     min_qty: Number | None = None
     min_value: Number | None = None
     default_tif: TimeInForce = "day"
+
+    def step_at(self, price: Decimal) -> Decimal | None:
+        return next((step for edge, step in self.price_steps_below if price < edge), self.price_step)
 
 
 class Quote(Value):

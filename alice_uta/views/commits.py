@@ -51,6 +51,8 @@ class OperationView(Row):
             order = ledger.order(outcome.order_id)
         else:
             order = ledger.order_sent_as(entry.client_id(index)) if outcome.status in ("not-sent", "unknown") else None
+        while order and order.replaced_by and (successor := ledger.order(order.replaced_by)):
+            order = successor
         if not order:
             status = "submitted" if outcome.status == "sent" else outcome.status
             return cls.of(account, index, operation, status=status, order_id=outcome.order_id, reason=outcome.reason)

@@ -1,17 +1,10 @@
 """ALICE_OFFLINE=1, enforced below every library that uses Python's sockets."""
 
 import errno
-import ipaddress
 import sys
 from typing import Any
 
-
-def is_loopback(host: object) -> bool:
-    name = host.decode() if isinstance(host, bytes) else str(host)
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
+from gateway.api.hosts import is_loopback
 
 
 def _refuse_outside_hosts(event: str, arguments: tuple[Any, ...]) -> None:

@@ -29,7 +29,7 @@ def halt(
     reason: Annotated[Text | None, about("Why, for the owner.")] = None,
 ) -> Halt:
     """Refuse all new risk until the owner resumes. Anyone may halt; cancels and exits still go through."""
-    survey = desk.survey(account, lambda one: halting.halt(one, call.caller.name, reason))
+    survey = desk.survey(account, lambda one: halting.halt(one, call.caller.name, reason), patient=True)
     halted, orders, failures = [one for one, _ in survey.answers], [], list(survey.failures)
     for one in halted if cancel_open else ():
         try:

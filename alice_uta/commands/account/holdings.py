@@ -3,12 +3,11 @@ from typing import Annotated
 from alice_uta.account import Account
 from alice_uta.arguments import AccountFilter, WhichAccount
 from alice_uta.commands.account import account as group
-from alice_uta.core.instruments import Mode
+from alice_uta.core.instruments import ZERO, Mode
 from alice_uta.desk import Desk
 from alice_uta.views.base import AccountResult, DeskListing, framing, riskiest
 from alice_uta.views.holdings import BalanceView, PositionView
-from gateway.api import DETAIL, READ, AliceError, Moment, Money, Row
-from gateway.storage.vault import Vault
+from gateway.api import DETAIL, READ, AliceError, Moment, Money, Row, about
 
 
 class AccountLine(Row):
@@ -39,13 +38,22 @@ class Info(AccountResult):
     gaps: tuple[str, ...]
 
 
+class Total(Row):
+    mode: Mode
+    currency: str
+    cash: Money
+    equity: Money
+    complete: Annotated[bool, about("False where an account of this mode is missing, stale or has gaps.")]
+
+
 class Portfolio(DeskListing):
     positions: list[PositionView]
     accounts: list[BalanceView]
+    totals: Annotated[list[Total], about("Of several accounts. Modes and currencies are never added together.")]
 
 
 @group.command(effect=READ)
-def list_(desk: Desk, vault: Vault) -> AccountList:
+def list_(desk: Desk) -> AccountList:
     """List the accounts, without contacting any broker."""
     rows = [
         AccountLine(
@@ -53,7 +61,7 @@ def list_(desk: Desk, vault: Vault) -> AccountList:
             mode=one.mode,
             broker=one.settings.broker,
             exchange=one.settings.exchange,
-            status=_status(one, vault),
+            status=_status(one),
             read_only=one.settings.read_only,
         )
         for one in desk.accounts()
@@ -67,7 +75,7 @@ def info(desk: Desk, account: WhichAccount = None) -> Info:
     one = desk.sole_account(account)
     with one.ledger.reading() as book:
         working, halted = len(book.working), book.halt is not None
-    holdings = one.broker.holdings()
+    holdings = one.holdings()
     gains = [position.unrealized_pnl for position in holdings.positions]
     counts = {"positions": len(gains), "working_orders": working, "halted": halted}
     unrealized = None if None in gains else sum(filter(None, gains))
@@ -78,19 +86,44 @@ def info(desk: Desk, account: WhichAccount = None) -> Info:
 
 @group.command(effect=READ, example="--account sim")
 def portfolio(desk: Desk, account: AccountFilter = None) -> Portfolio:
-    """List positions, and each account's balance. An account that fails is named, and hides no other."""
-    survey = desk.survey(account, lambda one: one.broker.holdings())
-    rows = [PositionView.of(one, held, position) for one, held in survey.answers for position in held.positions]
-    return Portfolio(
-        positions=rows, accounts=[BalanceView.of(*answer) for answer in survey.answers], **framing(survey, rows)
-    )
+    """List positions, and each account's balance. An account that fails is named, and hides no other.
+
+    Beside the others it is shown as last seen, and marked stale.
+    """
+    asked, survey = desk.accounts(account), desk.survey(account, Account.holdings)
+    fresh, shown = dict(survey.answers), {}
+    for one in asked:
+        if one in fresh:
+            shown[one] = fresh[one]
+        elif one.last_holdings and not one.is_locked:
+            shown[one] = one.last_holdings.but(stale=True)
+    rows = [PositionView.of(one, held, position) for one, held in shown.items() for position in held.positions]
+    balances = [BalanceView.of(*pair) for pair in shown.items()]
+    totals = _totals(balances, {one.mode for one in asked if one not in fresh}) if len(asked) > 1 else []
+    return Portfolio(positions=rows, accounts=balances, totals=totals, **framing(survey, [*rows, *balances]))
 
 
-def _status(account: Account, vault: Vault) -> str:
+def _totals(balances: list[BalanceView], lacking: set[Mode]) -> list[Total]:
+    groups: dict[tuple[Mode, str], list[BalanceView]] = {}
+    for balance in balances:
+        groups.setdefault((balance.mode, balance.currency), []).append(balance)
+    return [
+        Total(
+            mode=mode,
+            currency=currency,
+            cash=sum((each.cash for each in group), ZERO),
+            equity=sum((each.equity for each in group), ZERO),
+            complete=mode not in lacking and not any(each.stale or each.gaps for each in group),
+        )
+        for (mode, currency), group in groups.items()
+    ]
+
+
+def _status(account: Account) -> str:
     try:
         with account.ledger.reading() as book:
             states = {"halted": bool(book.halt), "unknown outcome": bool(book.having("unknown"))}
     except AliceError:
         return "damaged"
-    states |= {"locked": vault.is_locked and vault.has_sealed(account.id), "read-only": account.settings.read_only}
+    states |= {"locked": account.is_locked, "offline": account.is_down, "read-only": account.settings.read_only}
     return ", ".join(state for state, holds in states.items() if holds) or "ok"

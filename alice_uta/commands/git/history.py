@@ -57,7 +57,7 @@ def show(desk: Desk, hash: Hash) -> CommitView:
 @git.command(effect=WRITE, caller=ANYONE, example="--account sim")
 def sync(desk: Desk, account: AccountFilter = None) -> Synced:
     """Record fills, cancellations and whatever else the broker knows. It sends nothing, and is safe to repeat."""
-    survey = desk.survey(account, reconciliation.sync)
+    survey = desk.survey(account, lambda one: reconciliation.sync(one, with_positions=True), patient=True)
     lines = [LogLine.of(entry) for _, entry in survey.answers if entry]
     result = Synced(changed=bool(lines), commits=lines, **framing(survey, lines))
     if survey.failures:

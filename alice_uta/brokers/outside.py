@@ -1,0 +1,168 @@
+"""What the adapters of outside venues share."""
+
+import contextlib
+import functools
+import logging
+import re
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from alice_uta.brokers.interface import Broker, Rejected, Venue
+from alice_uta.brokers.line import Line, NotSent
+from alice_uta.core.instruments import Instrument
+from alice_uta.core.orders import Order
+from gateway.api import AliceError, Clock, Refused, Unavailable, Value
+
+LISTED_WITHIN = timedelta(minutes=10)  # how late a venue may list a fill
+MAX_PAGES = 200
+MAX_MATCHES = 200
+
+P, T, B = ParamSpec("P"), TypeVar("T"), TypeVar("B", bound="Outside")
+
+log = logging.getLogger(__name__)
+
+
+class Window(Value):
+    """A cursor for venues that list activity by time. Reads overlap, and the ledger drops what it has."""
+
+    opened: datetime
+    since: datetime
+
+    @classmethod
+    def at(cls, cursor: str | None, now: datetime) -> Self:
+        start = now - timedelta(minutes=1)  # the venue's clock may be behind ours
+        return cls.model_validate_json(cursor) if cursor else cls(opened=start, since=start)
+
+    def reaching_back(self, span: timedelta) -> datetime:
+        """For what a venue books late, under an earlier date."""
+        return max(self.opened, self.since - span)
+
+    def moved_to(self, now: datetime) -> Self:
+        """By quarter hours, so that most syncs have nothing to write."""
+        safe = now - LISTED_WITHIN
+        return self.but(since=max(self.since, safe.replace(minute=safe.minute // 15 * 15, second=0, microsecond=0)))
+
+
+class Outside(Broker):
+    modes = ("paper", "live")
+    lists_within = timedelta(minutes=2)
+    explains_within = LISTED_WITHIN
+
+    def __init__(self, venue: Venue, name: str) -> None:
+        super().__init__(venue)
+        self.settings, self.now = venue.settings(), venue.services.get(Clock).now
+        self.line = Line(name, venue.services.get(Clock))
+        self.keys = venue.keys() if self.needs(self.settings) else {}
+
+    @property
+    def is_down(self) -> bool:
+        return self.line.is_down
+
+    def failure(self, error: Exception) -> AliceError | None:
+        """What one of the SDK's exceptions means for a read."""
+        return None
+
+    def refusal(self, error: Exception) -> str | None:
+        """The venue's reason, where one of the SDK's exceptions shows for certain that a write was not acted on."""
+        return None
+
+    def quoting(self, text: object) -> str:
+        """A venue's words, cut short and with no key in them."""
+        said = str(text)
+        for key in sorted(filter(None, self.keys.values()), key=len, reverse=True):
+            said = said.replace(key, "…")
+        return re.sub(r"\s+", " ", said)[:300]
+
+    def bad_keys(self, said: object) -> Refused:
+        hint = f"the owner can run: alice-uta account set --account {self.venue.account} --new-keys"
+        return Refused(f"{self.line.name} refused the keys: {self.quoting(said)}", hint, code="bad-keys")
+
+    @contextlib.contextmanager
+    def sending(self) -> Iterator[None]:
+        """Around the one request that writes. Nothing that follows it may be inside."""
+        try:
+            yield
+        except NotSent as error:
+            raise Rejected(f"it was not sent: {error.message}") from None
+        except Exception as error:
+            if reason := self.refusal(error):
+                raise Rejected(self.quoting(reason)) from None
+            raise
+
+    def read_again(self, order: Order) -> Order:
+        """After a write that was accepted. If the venue will not say more yet, what is known stands."""
+        with contextlib.suppress(AliceError):
+            return self.order(order.order_id, order.terms.symbol) or order
+        return order
+
+    def cancelled(self, order: Order, send: Callable[[], object]) -> Order:
+        """A venue refuses to cancel an order that is over, which is then the answer."""
+        try:
+            with self.sending():
+                send()
+        except Rejected:
+            if (found := self.read_again(order)).is_working:
+                raise
+            return found
+        return self.read_again(order)
+
+
+def translated(method: Callable[Concatenate[B, P], T]) -> Callable[Concatenate[B, P], T]:
+    """No foreign exception leaves an adapter, since its text may hold a key."""
+
+    @functools.wraps(method)
+    def call(broker: B, /, *arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return method(broker, *arguments, **options)
+        except (AliceError, Rejected):
+            raise
+        except Exception as error:
+            if known := broker.failure(error):
+                raise known from None
+            kind, name = type(error).__name__, broker.line.name
+            log.warning("%s: %s at\n%s", name, kind, "".join(traceback.format_tb(error.__traceback__)))
+            raise Unavailable(f"{name} answered in a way that Alice cannot read ({kind})", "try again") from None
+
+    return call
+
+
+def paged(read: Callable[[str | None], tuple[list[T], str | None]]) -> Iterator[T]:
+    """`read` takes a page's token, and gives its rows and the next token. A list is whole, or it is an error."""
+    token = None
+    for _ in range(MAX_PAGES):
+        rows, following = read(token)
+        yield from rows
+        if not following:
+            return
+        if following == token:
+            break
+        token = following
+    raise Unavailable(f"a list at the broker did not end within {MAX_PAGES} pages")
+
+
+def matching(query: str, instruments: Iterable[Instrument]) -> list[Instrument]:
+    """Those whose symbol begins with the query come first, the shortest of them leading."""
+    wanted = query.strip().upper()
+    found = (one for one in instruments if wanted in one.symbol or wanted in (one.name or "").upper())
+    return sorted(found, key=lambda one: (not one.symbol.startswith(wanted), len(one.symbol), one.symbol))[:MAX_MATCHES]
+
+
+def number(given: Any) -> Decimal:
+    """A float goes by its shortest spelling, which is the one that the venue sent."""
+    return Decimal(str(given))
+
+
+def nonzero(given: Any) -> Decimal | None:
+    """Venues write "none" as null, as "" and as 0."""
+    return (number(given) or None) if given else None
+
+
+def from_millis(millis: Any) -> datetime:
+    return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=int(millis))
+
+
+def to_millis(moment: datetime) -> int:
+    return int(moment.timestamp() * 1000)

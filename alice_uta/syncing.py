@@ -1,0 +1,86 @@
+"""The job `__sync__`, which reconciles accounts unasked: at start-up, often while orders work, and seldom otherwise."""
+
+import contextlib
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from urllib.parse import urlsplit
+
+from alice_uta.account import Account
+from alice_uta.desk import Desk
+from alice_uta.reconciliation import sync
+from gateway import wire
+from gateway.api import AliceError, Clock, Service
+from gateway.api.hosts import is_loopback
+from gateway.api.jobs import Scheduler, back_off
+
+UNSETTLED = timedelta(seconds=3)
+IDLE = timedelta(minutes=5)
+
+
+@dataclass
+class _Turns:
+    last: datetime | None = None
+    last_with_positions: datetime | None = None
+    failures: int = 0
+
+
+class Syncing(Service):
+    """Each account is synced in a thread of its own, so that a slow one holds up no other."""
+
+    def __init__(self, desk: Desk, scheduler: Scheduler, clock: Clock) -> None:
+        self._desk, self._scheduler, self._clock = desk, scheduler, clock
+        self._turns: dict[str, _Turns] = {}
+
+    def begin(self) -> None:
+        self._scheduler.every("__sync__", UNSETTLED, self._start_those_due)
+
+    def _start_those_due(self) -> None:
+        now = self._clock.now()
+        for account in self._desk.accounts():
+            turns = self._turns.setdefault(account.id, _Turns())
+            with contextlib.suppress(AliceError):  # a damaged ledger is for doctor to report
+                interval = _interval(account, is_first=turns.last is None)
+                if interval is not None and _has_passed(
+                    max(interval, min(back_off(turns.failures), IDLE)), turns.last, now
+                ):
+                    self._scheduler.start(f"__sync__ {account.id}", partial(self._sync, account, turns))
+
+    def _sync(self, account: Account, turns: _Turns) -> None:
+        turns.last = now = self._clock.now()
+        with_positions = _has_passed(IDLE, turns.last_with_positions, now)
+        try:
+            with account.exclusive(wait=0):
+                sync(account, with_positions=with_positions)
+        except AliceError as error:
+            if error.code != "busy":
+                turns.failures += 1
+                if turns.failures == 1:
+                    account.announce("account.offline", error=error.message)
+            return
+        if turns.failures:
+            account.announce("account.online")
+        turns.failures, turns.last_with_positions = 0, now if with_positions else turns.last_with_positions
+
+
+def _interval(account: Account, *, is_first: bool) -> timedelta | None:
+    """None for an account that needs nothing or cannot be reached, whose broker is then not even loaded."""
+    is_sim = account.mode == "sim"
+    if account.is_locked or not (account.ledger.journal.path.exists() if is_sim else _may_connect(account)):
+        return None
+    with account.ledger.reading() as book:
+        unsettled, working = bool(book.unsettled), bool(book.working)
+    if is_sim:
+        return UNSETTLED if unsettled else None
+    if unsettled or is_first:
+        return UNSETTLED
+    return account.broker.poll if working else IDLE
+
+
+def _may_connect(account: Account) -> bool:
+    address = urlsplit(account.settings.base_url or "")
+    return not wire.is_offline() or address.scheme == "unix" or is_loopback(address.hostname)
+
+
+def _has_passed(span: timedelta, since: datetime | None, now: datetime) -> bool:
+    return since is None or not since <= now < since + span
