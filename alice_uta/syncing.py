@@ -40,10 +40,8 @@ class Syncing(Service):
         for account in self._desk.accounts():
             turns = self._turns.setdefault(account.id, _Turns())
             with contextlib.suppress(AliceError):  # a damaged ledger is for doctor to report
-                interval = _interval(account, is_first=turns.last is None)
-                if interval is not None and _has_passed(
-                    max(interval, min(back_off(turns.failures), IDLE)), turns.last, now
-                ):
+                interval, rest = _interval(account, is_first=turns.last is None), min(back_off(turns.failures), IDLE)
+                if interval and _has_passed(max(interval, rest), turns.last, now):
                     self._scheduler.start(f"__sync__ {account.id}", partial(self._sync, account, turns))
 
     def _sync(self, account: Account, turns: _Turns) -> None:
