@@ -118,6 +118,22 @@ class Journal:
         self._note_end(end)
         return aside
 
+    def rewrite(self, records: Sequence[bytes]) -> None:
+        """Start again from these records, for a log whose owner has asked for old ones to go."""
+        lines, end = _chain(START, records)
+        self._forget_head()
+        files.replace(self.path, lines)
+        self._note_end(end)
+
+    def delete(self) -> None:
+        self._forget_head()
+        self.path.unlink(missing_ok=True)
+
+    def _forget_head(self) -> None:
+        """Comes first, so that a crash cannot leave a head that speaks of another file."""
+        self._head_path.unlink(missing_ok=True)
+        files.sync_folder(self.path.parent)
+
     def _check(self, head: Mark) -> Mark:
         end = START
         for _, end in self.read():
