@@ -19,10 +19,12 @@ class Shown(Enum):
     DETAIL = "only in JSON and CSV, or when --fields names it"
     MARKDOWN = "a block of prose, rendered on a terminal"
     VERBATIM = "a block with no label, line for line"
+    QUOTED = "outside text: each line starts with >, so that none can pass for Alice's own"
     IF_ANY = "a main table that is no part of the answer when it has no rows"
 
 
 DETAIL, MARKDOWN, VERBATIM, IF_ANY = Shown.DETAIL, Shown.MARKDOWN, Shown.VERBATIM, Shown.IF_ANY
+QUOTED = Shown.QUOTED
 
 
 class Row(Value):

@@ -7,7 +7,7 @@ from types import NoneType
 from typing import Any, get_args
 
 from gateway.api.errors import BadInput, did_you_mean
-from gateway.api.results import DETAIL, IF_ANY, MARKDOWN, VERBATIM, Listing, Result, Row, Shown, main_list
+from gateway.api.results import DETAIL, IF_ANY, MARKDOWN, QUOTED, VERBATIM, Listing, Result, Row, Shown, main_list
 from gateway.api.values import harmless
 
 _PAGING = frozenset({"note", "total", "offset", "next_offset"})
@@ -127,6 +127,8 @@ def _blocks(result: Row, data: dict[str, Any], *, chosen: bool = False, prefix: 
                 )
         elif value in (None, [], {}) or (style is DETAIL and (not chosen or "note" in data)):
             continue
+        elif style is QUOTED:
+            rest.append(Prose("".join(f"> {line}\n" for line in harmless(value).splitlines()), VERBATIM))
         elif style in (MARKDOWN, VERBATIM):
             rest.append(Prose(harmless(value if isinstance(value, str) else "\n".join(map(_line, value))), style))
         elif isinstance(own, Row):
