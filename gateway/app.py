@@ -27,6 +27,8 @@ COMMANDS = {
 }
 
 SECTIONS = {
+    "browse": "alice_cli.web.settings:BrowseSettings",
+    "news": "alice_cli.news.settings:NewsSettings",
     "accounts": "alice_uta.settings:Accounts",
     "providers": "gateway.api.providers:ProviderSettings",
     "grants": "alice_uta.settings:Grants",
@@ -54,11 +56,12 @@ def _workspaces(services: Services) -> Workspaces:
 
 
 def _checks(_: Services) -> "Checks":
+    import alice_cli.news.health
     import alice_uta.health
     import alice_workspace.health
     from gateway.api.health import Checks
 
-    return Checks([alice_uta.health.check, alice_workspace.health.check])
+    return Checks([alice_uta.health.check, alice_workspace.health.check, alice_cli.news.health.check])
 
 
 def _toolbox(services: Services) -> "Toolbox":
@@ -105,9 +108,17 @@ def _fill_inbox(services: Services) -> None:
     services.get(Arrivals).follow(services.get(Lifecycle))
 
 
+def _collect_news(services: Services) -> None:
+    from alice_cli.news.collector import Collector
+    from gateway.api.jobs import Scheduler
+
+    services.get(Collector).schedule(services.get(Scheduler))
+
+
 # Each runs once, in a thread of its own, just after the gateway starts.
 START_UP: list[Callable[[Services], None]] = [
     _keep_time,
+    _collect_news,
     _fill_inbox,
     _sync_accounts,
 ]

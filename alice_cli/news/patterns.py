@@ -1,37 +1,41 @@
 """Users' regular expressions. RE2 runs them, in time that grows only with the text."""
 
-import re
 from functools import lru_cache
 
 import re2
 
+from alice_cli.news.index.clues import EDGE, Clues, clues_in
+from alice_cli.news.index.words import is_answerable
 from gateway.api.errors import BadInput
 
 MAX_PATTERN = 1000
 
-_ESCAPE = re.compile(r"\\.", re.DOTALL)
-_AS_LINE_ANCHOR = {r"\A": "^", r"\z": "$", r"\Z": "$"}
+_MAX_NEEDS = 4
 
 
 class Pattern:
-    """Ignores case, and never matches across lines, so one search can run over the lines of many items."""
+    """Ignores case. It is put to a title or a text as one line, with single spaces between its words."""
 
     def __init__(self, typed: str) -> None:
-        options = re2.Options()
-        options.case_sensitive, options.never_nl, options.never_capture, options.log_errors = False, True, True, False
         if len(typed) > MAX_PATTERN:
             raise BadInput(f"the pattern is over the limit of {MAX_PATTERN} characters", "shorten it")
-        self.source = _ESCAPE.sub(lambda escape: _AS_LINE_ANCHOR.get(escape[0], escape[0]), typed)
+        options, source = re2.Options(), typed.encode(errors="replace")
+        options.case_sensitive, options.never_capture, options.log_errors = False, True, False
         try:
-            self.regex = re2.compile(f"(?m){self.source}".encode(errors="replace"), options)
+            self._regex = re2.compile(source, options)
+            alone = re2.Set.SearchSet(options)  # says only whether, which costs far less than where
+            alone.Add(source)
+            alone.Compile()
         except re2.error as error:
-            cause = error.args[0].decode(errors="replace").replace("(?m)", "")
-            hint = r"put \ before a sign that is meant as itself; look-around and back-references are not offered"
+            cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+            hint = r"put \ before a sign that is meant as itself, and write .* for anything; there is no look-around"
             raise BadInput(f'"{typed[:80]}" is not a regular expression ({cause[:120]})', hint) from None
+        self.matches = alone.Match
+        self.clues = _worth_asking(clues_in(source.decode()))
 
     def span_in(self, line: str) -> tuple[int, int] | None:
         data = line.encode()
-        found = self.regex.search(data)
+        found = self._regex.search(data)
         if not found:
             return None
         start, end = (len(data[:place].decode(errors="ignore")) for place in found.span())
@@ -42,3 +46,22 @@ class Pattern:
 def compiled(typed: str) -> Pattern:
     """Raises BadInput, which names the fault."""
     return Pattern(typed)
+
+
+def _worth_asking(clues: Clues) -> Clues:
+    """What the index can look up, most telling first. A lone letter rules out too little to be worth it."""
+    if clues.exact and all(map(is_answerable, clues.needs[0])):
+        return clues
+    needs = [frozenset(map(_loosened, phrases)) for phrases in clues.needs]
+    needs = [phrases for phrases in needs if not any(map(_is_everywhere, phrases))]
+    needs.sort(key=lambda phrases: (-min(map(len, phrases)), len(phrases)))
+    return Clues(tuple(needs[:_MAX_NEEDS]))
+
+
+def _loosened(phrase: str) -> str:
+    return phrase if is_answerable(phrase) else " ".join(phrase.replace(EDGE, "").split())
+
+
+def _is_everywhere(phrase: str) -> bool:
+    letters = phrase.strip(EDGE)
+    return not letters or (len(letters) < 3 and letters.isascii() and letters.isalpha())

@@ -1,0 +1,1 @@
+"""The index of the archive, which can always be made again from its files."""

@@ -1,0 +1,1 @@
+"""Feeds, lists of feeds and exports, as people and servers really write them."""

@@ -1,0 +1,1 @@
+"""The open web. All but `settings` and `addresses` runs in the worker."""
