@@ -13,6 +13,7 @@ from alice_cli.bars.intervals import DAY, SECONDS, Interval
 from alice_cli.bars.series import Bars, Times, moment
 from gateway.api import Page
 
+MAX_COLUMNS = 100
 MAX_CELLS = 1_000_000
 
 
@@ -27,9 +28,7 @@ def newest(answer: Value) -> Any:
             return {name: newest(item) for name, item in answer.items()}
         case list():
             return [newest(item) for item in answer]
-        case str():
-            return answer.encode(errors="replace").decode()
-    return answer if isinstance(answer, bool) else figure(answer)
+    return answer if isinstance(answer, bool | str) else figure(answer)
 
 
 def named_series(answer: Value, name: str = "") -> Iterator[tuple[str, Series]]:
@@ -47,6 +46,8 @@ def table(answer: Value, page: Page) -> tuple[list[dict[str, Any]], int]:
     columns = dict(named_series(answer))
     if not columns:
         return [], 0
+    if len(columns) > MAX_COLUMNS:
+        raise Mistake(f"the answer has over {MAX_COLUMNS} series", "take [-1] of each", code="too-large")
     if "time" in columns:
         raise Mistake('"time" is the name of the column of dates', "call that series something else")
     series = list(columns.values())

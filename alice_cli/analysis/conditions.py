@@ -19,7 +19,7 @@ class Conditions(Service):
 
     def holds(self, script: str) -> bool:
         """At the newest closed bar. What cannot be known now is an AliceError, and never false."""
-        work = study.Study(self._history, self._clock.now())
+        work = study.Study(self._history, self._clock)
         answer: bool = work.run(script, _LABEL, finish=_newest_truth)
         if reason := work.provenance()["stale_reason"]:
             raise Unavailable(f"the condition was not judged, as its bars are stale ({reason})", code="stale")

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
+import numpy as np
+
 from alice_cli.analysis.language.checker import checked
 from alice_cli.analysis.language.interpreter import Interpreter
 from alice_cli.analysis.script import Mistake
@@ -11,6 +13,7 @@ from alice_cli.analysis.values import FIELDS, Value, field
 from alice_cli.bars.history import History
 from alice_cli.bars.intervals import Interval
 from alice_cli.bars.series import Bars
+from gateway.api import Clock
 
 MAX_LOADS = 25
 MAX_BARS = 2_000_000
@@ -25,15 +28,16 @@ class Study:
     def __init__(
         self,
         history: History,
-        as_of: datetime,
+        clock: Clock,
+        as_of: datetime | None = None,
         interval: Interval = "1d",
         *,
         forming: bool = False,
         whole: bool = False,
         start: datetime | None = None,
     ) -> None:
-        self._history, self.as_of, self._interval, self._whole, self._start = history, as_of, interval, whole, start
-        self._forming = forming
+        self._history, self._clock, self._as_of, self._interval = history, clock, as_of, interval
+        self._forming, self._whole, self._start = forming, whole, start
         self._loaded: dict[tuple[str, Interval, int | None], Bars] = {}
 
     @property
@@ -65,19 +69,19 @@ class Study:
     def provenance(self) -> dict[str, Any]:
         """The fields of a `Sourced` result. Its time is that of the oldest input."""
         reasons = _distinct(f"{bars.symbol}: {bars.stale_reason}" for bars in self.loaded if bars.stale)
-        warnings = _distinct(f"{bars.symbol}: {warning}" for bars in self.loaded for warning in bars.warnings)
+        warnings = _distinct(f"{bars.symbol}: {warning}" for bars in self.loaded for warning in _warnings(bars))
         return {
             "source": _distinct(bars.source for bars in self.loaded) or "none",
-            "as_of": min((bars.as_of for bars in self.loaded), default=self.as_of),
+            "as_of": min((bars.as_of for bars in self.loaded), default=self._as_of or self._clock.now()),
             "stale": bool(reasons),
             "stale_reason": reasons or None,
             "warning": warnings or None,
         }
 
     def _read(self, symbol: str, interval: Interval, count: int | None) -> Bars:
-        bars = self._history.bars(symbol, interval, as_of=self.as_of, count=count, forming=self._forming)
+        bars = self._history.bars(symbol, interval, as_of=self._as_of, count=count, forming=self._forming)
         if self._start and bars.columns.time[0] > self._start.timestamp():
-            bars = self._history.bars(symbol, interval, as_of=self.as_of, start=self._start)
+            bars = self._history.bars(symbol, interval, as_of=self._as_of, start=self._start)
         if not (count or self._whole):
             return bars.rows(slice(-USUAL_BARS, None)) if len(bars) > USUAL_BARS else bars
         if len(bars) > MAX_BARS:
@@ -89,6 +93,17 @@ class Study:
 def check(text: str, label: str = "script", *, about_a_symbol: bool = False) -> None:
     """Raise what can be found wrong before any bar is fetched."""
     checked(text, label, _GIVEN if about_a_symbol else frozenset())
+
+
+def _warnings(bars: Bars) -> tuple[str, ...]:
+    """Nothing in the prices tells a split from a crash, so they are left as they are."""
+    if bars.warnings or bars.adjusted not in ("none", "unknown"):
+        return bars.warnings
+    opens, before = bars.columns.open[1:], bars.columns.close[:-1]
+    if not len(gaps := np.flatnonzero((opens < before * 0.55) | (opens > before * 1.9))):
+        return ()
+    day, step = bars.label(bars.columns.time[gaps[-1] + 1]), f"{before[gaps[-1]]:g} to {opens[gaps[-1]]:g}"
+    return (f"the price gaps from {step} on {day}; if that is a split, figures across it are wrong",)
 
 
 def _distinct(texts: Iterable[str]) -> str:

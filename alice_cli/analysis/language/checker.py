@@ -9,6 +9,7 @@ from alice_cli.analysis.language.operators import OPERATORS
 from alice_cli.analysis.script import Mistake, Script, parts
 from alice_cli.analysis.values import FIELDS
 from gateway.api import did_you_mean
+from gateway.api.values import harmless
 
 TRUTHS = {"true": True, "false": False}
 
@@ -26,8 +27,11 @@ def checked(text: str, label: str = "script", given: frozenset[str] = frozenset(
 def _check(script: Script, node: ast.expr, names: Collection[str]) -> None:
     inner = list(parts(node))
     match node:
-        case ast.Constant(value) if type(value) in (int, float, bool, str):
-            if not isinstance(value, str) and abs(value) > 1e300:  # type: ignore[arg-type]
+        case ast.Constant(str(text)):
+            if harmless(text) != text:
+                raise script.fault(node, "this holds a control character")
+        case ast.Constant(int(number) | float(number)):
+            if abs(number) > 1e300:
                 raise script.fault(node, "this number is too large")
         case ast.Name(name):
             if name not in names:

@@ -109,7 +109,7 @@ def backtest(
     check(entry, "entry", about_a_symbol=True)
     check(exit or "false", "exit", about_a_symbol=True)
     reach = start and max(start, _EARLIEST) - timedelta(seconds=_WARM_UP_BARS * SECONDS[interval])
-    study = Study(history, as_of or clock.now(), interval, whole=True, start=reach)
+    study = Study(history, clock, as_of, interval, whole=True, start=reach)
     bars, entries, exits = signals(study, study.bars(symbol), entry, exit, start)
     costs = Rules(
         float(cash), fee=float(fee), fee_rate=_rate(fee_percent), slippage=_rate(slippage_percent), lot=float(lot or 0)

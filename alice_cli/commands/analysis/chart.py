@@ -42,7 +42,7 @@ def chart(
         raise BadInput("there is nothing to draw", "give --symbol, --script or both")
     if file:
         image_format(file)
-    study = Study(history, as_of or clock.now(), interval)
+    study = Study(history, clock, as_of, interval)
     bars = study.bars(symbol) if symbol else None
     if bars and len(bars) < count:  # a source may have more than it gives unasked
         bars = study.bars(bars.symbol, count=count)

@@ -57,7 +57,7 @@ def quant(
     """
     if as_of and forming:
         raise BadInput("a bar that was open at --as-of is now known only as it closed", "leave out --forming")
-    study = Study(history, as_of or clock.now(), forming=forming)
+    study = Study(history, clock, as_of, forming=forming)
     value, (rows, total) = study.run(script, finish=lambda found: (answers.newest(found), answers.table(found, page)))
     inputs = [
         Input(

@@ -55,7 +55,7 @@ def snapshot(
     history: History, clock: Clock, symbol: Symbol, interval: BarLength = "1d", as_of: AsOf = None
 ) -> Snapshot:
     """Show a symbol at a glance: its close, returns, range, trend, momentum and volume."""
-    study = Study(history, as_of or clock.now(), interval)
+    study = Study(history, clock, as_of, interval)
     bars = study.bars(symbol)
     columns, newest = bars.columns, moment(bars.columns.time[-1])
     since = {

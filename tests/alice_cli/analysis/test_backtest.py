@@ -121,6 +121,12 @@ def test_both_sides_start_once_the_rule_can_be_judged(lab):
     assert lab.backtest(rows, "true", f"--start {day(100)}", code=2)["error"]["code"] == "too-few-bars"
 
 
+def test_a_gap_that_may_be_a_split_is_named_unless_the_bars_are_adjusted(lab):
+    assert f"from 400 to 100 on {day(2)}; if that is a split" in lab.backtest([400, 400, 100], "true")["warning"]
+    lab.keep("T", [400, 400, 100], adjusted="splits")
+    assert lab("alice analysis snapshot --symbol T")["warning"] is None
+
+
 def bar_by_bar(rows, entries, exits, rules):
     """The same rules, the slow and obvious way. Returns each trade's bars and exit price, and equity at each close."""
     trades, curve, cash, size, sign = [], [], rules.cash, 0, rules.direction

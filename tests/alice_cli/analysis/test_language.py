@@ -163,6 +163,8 @@ def test_an_unknown_symbol_is_not_mistaken_for_a_bad_script(lab):
         "sma(*[x])",
         "sma(x, **{'period': 2})",
         "'a' * 1000000",
+        r"{'\ud800': 1}",
+        "[" + "b," * 21 + "]",
         "9 ** 9 ** 9",
         "1" + "0" * 400,
         "(" * 1000 + "1" + ")" * 1000,
