@@ -44,6 +44,11 @@ def _perform(name: str, arguments: list[str], peer: _socket.socket) -> bytes:
                 return getpass.getpass(question).encode()
             except EOFError:
                 return b""
+        case "open-link", [url]:
+            import webbrowser
+
+            webbrowser.open(url)
+            return b""
         case "environment", []:
             return wire.pack_environment()
         case "become", [folder, count, *rest]:

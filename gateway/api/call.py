@@ -48,6 +48,7 @@ class Channel:
     """The way back to a caller. This one has no terminal; a surface overrides what it can do better."""
 
     interactive = False
+    surface = "cli"
 
     def read_file(self, path: str, root: Path | None, limit: int) -> bytes:
         """Up to `limit` + 1 bytes. With a root, the path stays inside it. Raises OSError."""
@@ -73,12 +74,18 @@ class Channel:
         """Replace the client with an interactive program."""
         self._cannot("start a program")
 
+    def open_link(self, url: str) -> None:
+        """Show a page in the caller's browser, if they have one."""
+
     def show(self, result: Result) -> None:
         """Put something before a person ahead of a question. It is no part of the result."""
 
     def emit(self, result: Result) -> None:
         """Send one result of a stream."""
         self._cannot("stream results")
+
+    def stream(self, text: str) -> None:
+        """Show the next part of a reply as it is written. The result still holds all of it."""
 
     def progress(self, text: str) -> None:
         """Say what long work is doing."""

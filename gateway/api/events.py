@@ -60,7 +60,7 @@ class Events(Service):
         self._clock = clock
         self._log = _Log(home / "events/events.jsonl", home / "cache/events.sqlite")
         self._arrival = threading.Condition()
-        self._subscribers: list[tuple[str | None, Callable[[Event], None]]] = []
+        self._subscribers: list[tuple[str | None, Callable[[Event], object]]] = []
 
     @cached_property
     def _recent(self) -> deque[Event]:
@@ -94,7 +94,7 @@ class Events(Service):
         except AliceError as error:
             log.error("could not record %s: %s", kind, error.message)
 
-    def subscribe(self, kind: str | None, subscriber: Callable[[Event], None]) -> Callable[[], None]:
+    def subscribe(self, kind: str | None, subscriber: Callable[[Event], object]) -> Callable[[], None]:
         """Call `subscriber` in the recording thread, so it must be quick. Returns what ends the subscription."""
         entry = (kind, subscriber)
         self._subscribers.append(entry)

@@ -7,6 +7,7 @@ from gateway.api.call import Workspace
 from gateway.api.command import ANYONE, Command, Effect, Group
 from gateway.api.errors import NotFound, did_you_mean
 from gateway.api.registry import Registry
+from gateway.api.schemas import plain_schema
 from gateway.api.services import Service
 from gateway.api.values import Value, about
 from gateway.storage.config import Config, Section
@@ -105,22 +106,6 @@ class Toolbox(Service):
 
 
 def _describe(name: str, command: Command) -> Tool:
-    schema = command.arguments.model_json_schema()
-    own = {key: _compact(inner, schema.get("$defs", {})) for key, inner in schema["properties"].items()}
-    required = {"required": schema["required"]} if "required" in schema else {}
-    properties = {**own, **(PAGING if command.is_paged else {})}
-    return Tool(
-        name=name,
-        description=command.summary,
-        effect=command.effect,
-        input_schema={"type": "object", "properties": properties, **required},
-    )
-
-
-def _compact(schema: dict[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
-    """Every byte of a listing is paid for at each turn, and some models refuse references and unknown formats."""
-    options = [option for option in schema.get("anyOf", []) if option != {"type": "null"}]
-    inner = definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else options[0] if options else None
-    merged = {**(_compact(inner, definitions) if inner else {}), **schema}
-    kept = {key: merged[key] for key in ("type", "enum", "description", "default") if merged.get(key)}
-    return kept | ({"items": _compact(merged["items"], definitions)} if "items" in merged else {})
+    schema = plain_schema(command.arguments)
+    schema["properties"] |= PAGING if command.is_paged else {}
+    return Tool(name=name, description=command.summary, effect=command.effect, input_schema=schema)

@@ -26,6 +26,9 @@ class Table:
     total: int | None = None  # set on the table that --offset pages
     offset: int = 0
 
+    def records(self) -> list[dict[str, str]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
     def omission(self, shown: int) -> str:
         """What to say where only the first `shown` rows are drawn."""
         if self.total is None:

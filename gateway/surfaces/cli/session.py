@@ -107,6 +107,9 @@ class Remote(Shell):
         pairs = (f"{name}={value}" for name, value in environment.items())
         self._errand("become", str(folder), str(len(argv)), *argv, *pairs)
 
+    def open_link(self, url: str) -> None:
+        self._errand("open-link", url)
+
     def show(self, result: Result) -> None:
         self.write(wire.STDERR, self.for_people(result, [], whole=True) + "\n")
         self._flush()

@@ -1,7 +1,6 @@
 """A result for a person to read. Text is never taken as markup, and a number is never cut short."""
 
 import io
-import re
 from collections.abc import Sequence
 
 from rich import box
@@ -12,23 +11,20 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from gateway.api.results import MARKDOWN
-from gateway.surfaces.formats import NUMBER
 from gateway.surfaces.layout import Block, Divider, Facts, Prose, Table
+from gateway.surfaces.reading import TIME, Tone, grouped, is_amount, tone
 
 NARROWEST_PROSE = 18
 
-_WORDS = {
-    "green": "buy filled pushed ok pass done running approved",
-    "red": "sell rejected user-rejected refused failed problem halted error",
-    "yellow": "pending submitted partial not-sent note stale expired overridden locked",
-    "dim": "cancelled withdrawn synced",
-    "cyan": "sim paper",
-    "bold white on red": "live unknown",
+_STYLES: dict[Tone, str] = {
+    "good": "green",
+    "bad": "red",
+    "waiting": "yellow",
+    "over": "dim",
+    "practice": "cyan",
+    "danger": "bold white on red",
+    "": "",
 }
-_STYLES = {word: style for style, words in _WORDS.items() for word in words.split()}
-_SIGNED = re.compile("pnl|change|return|realized")
-_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(?:\.\d+)?(Z|[+-]\d\d:\d\d)")
-_UNGROUPED = re.compile("hash|head|id$|symbol|year|port|cik|code|value_text")
 
 
 def draw(blocks: Sequence[Block], width: int, *, colour: bool) -> str:
@@ -89,7 +85,7 @@ def _table(table: Table, width: int) -> Sequence[RenderableType]:
         wraps = longest > NARROWEST_PROSE and any(" " in text for text in texts)
         least = max(NARROWEST_PROSE if wraps else longest, *(len(word) for word in name.split("_")))
         needed += least + 2
-        numeric = all(NUMBER.fullmatch(text) for text in texts) and not _UNGROUPED.search(name)
+        numeric = all(is_amount(name, text) for text in texts)
         header = Text(name.replace("_", " "))
         drawn.add_column(
             header, justify="right" if numeric else "left", overflow="fold", width=None if wraps else least
@@ -105,14 +101,6 @@ def _table(table: Table, width: int) -> Sequence[RenderableType]:
 def _styled(name: str, value: str) -> Text:
     if name in ("hash", "head"):
         return Text(value, "yellow")
-    if time := _TIME.fullmatch(value):
+    if time := TIME.fullmatch(value):
         return Text(f"{time[1]} {time[2]}{'Z' if time[3] == '+00:00' else time[3]}")
-    if NUMBER.fullmatch(value) and not _UNGROUPED.search(name):
-        signed = _SIGNED.search(name) and value.strip("+-0.%")
-        grouped = (
-            re.sub(r"\d{4,}", lambda digits: f"{int(digits[0]):,}", value, count=1)
-            if re.match(r"[+-]?[1-9]\d{3,20}\b", value)
-            else value
-        )
-        return Text(grouped, ("red" if value.startswith("-") else "green") if signed else "")
-    return Text(value, _STYLES.get(value, ""))
+    return Text(grouped(value) if is_amount(name, value) else value, _STYLES[tone(name, value)])
