@@ -35,6 +35,10 @@ class Folder:
                 files.sync(file.fileno())
             os.replace(draft, name, src_dir_fd=parent, dst_dir_fd=parent)
 
+    def overwrite(self, path: str, content: bytes) -> None:
+        with open_within(self._root, path, "wb") as file:
+            file.write(content)
+
     def link(self, path: str, target: str) -> None:
         with self._beside(path) as (parent, name):
             os.symlink(target, name, dir_fd=parent)

@@ -1,25 +1,36 @@
 """The workspaces' part of `alice doctor`."""
 
+import os
 import shutil
 from collections.abc import Iterator
 
-from alice_workspace.agents.launcher import AGENTS
-from gateway.api import Services
+from alice_workspace.agents.catalog import AGENTS, locate, search_path
+from alice_workspace.agents.sandbox import Sandbox
+from gateway.api import Home, Services
 from gateway.api.health import Finding
 from gateway.api.workspaces import Workspaces
 
 
 def check(services: Services) -> Iterator[Finding]:
     if not shutil.which("git"):
-        yield Finding(
-            status="problem", check="git", detail="it is not on PATH, and workspaces need it", fix="install git"
-        )
-    if found := [name for name, agent in AGENTS.items() if shutil.which(agent.program)]:
+        detail = "it is not on PATH, and workspaces need it"
+        yield Finding(status="problem", check="git", detail=detail, fix="install git")
+    folders, sandbox = search_path(services.get(Home), os.environ), services.get(Sandbox)
+    if found := [name for name in AGENTS if locate(name, folders)]:
         yield Finding(check="agents", detail=", ".join(found))
     else:
         fix = f"npm install -g {AGENTS['claude'].package}"
         yield Finding(status="note", check="agents", detail="no agent CLI is on the gateway's PATH", fix=fix)
+    if obstacle := sandbox.obstacle():
+        detail = f"{obstacle}, so agents have only their own sandbox or allow-list, and pi does not run unattended"
+        yield Finding(status="note", check="sandbox", detail=detail, fix="see the sandbox in docs/security.md")
+    else:
+        yield Finding(check="sandbox", detail="bubblewrap")
     for workspace in services.get(Workspaces).all():
+        place = f"workspace {workspace.name}"
+        if sandbox.is_lifted(workspace):
+            fix = f"alice-workspace evolution off --id {workspace.name}"
+            yield Finding(status="note", check=place, detail="evolution mode is on, so it has no sandbox", fix=fix)
         if not (workspace.path / "AGENTS.md").exists():
-            fix = f"in the workspace {workspace.name}: git checkout AGENTS.md"
-            yield Finding(status="problem", check=f"workspace {workspace.name}", detail="AGENTS.md is missing", fix=fix)
+            fix = f"alice-workspace upgrade --id {workspace.name}"
+            yield Finding(status="problem", check=place, detail="AGENTS.md is missing", fix=fix)

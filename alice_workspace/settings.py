@@ -1,12 +1,14 @@
-"""`config/agents.json`."""
+"""`config/agents.json` and `config/sandbox.json`."""
 
 from datetime import timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
 
 from gateway.api import Duration, about
 from gateway.storage.config import Section
 
-AgentName = Literal["claude", "codex"]
+AgentName = Literal["claude", "codex", "opencode", "pi", "gemini"]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 
@@ -15,3 +17,18 @@ class Agents(Section):
 
     default: Annotated[AgentName, about("The agent to start where none is named.")] = "claude"
     timeout: Annotated[Duration, about("How long a headless run may take.")] = timedelta(minutes=30)
+
+
+class SandboxSettings(Section):
+    name = "sandbox"
+    protected = True
+
+    bubblewrap: Annotated[bool, about("With false, agents have only their own sandbox or allow-list.")] = True
+    readable: Annotated[
+        tuple[Annotated[str, Field(pattern=r"^(/|~/)")], ...], about("More files and folders that agents may read.")
+    ] = ()
+    variables: Annotated[tuple[str, ...], about("More variables of your shell that agents are given.")] = ()
+    evolving: Annotated[tuple[str, ...], about("Keys of workspaces; see `alice-workspace evolution`.")] = ()
+
+    def without_trust(self) -> Self:
+        return type(self)()

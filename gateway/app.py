@@ -35,6 +35,7 @@ SECTIONS = {
     "trading": "alice_uta.settings:Trading",
     "tools": "gateway.api.tools:ToolSettings",
     "agents": "alice_workspace.settings:Agents",
+    "sandbox": "alice_workspace.settings:SandboxSettings",
     "spending": "alice_workspace.spending:SpendingCaps",
 }
 

@@ -1,56 +1,64 @@
 """Starting an agent in a workspace, with the binaries on its PATH and that workspace's socket as its identity."""
 
 import contextlib
-import os
-import shutil
-import signal
-import subprocess
-import sysconfig
-import tempfile
-import time
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
-from alice_workspace.agents.claude import Claude
-from alice_workspace.agents.codex import Codex
-from alice_workspace.agents.interface import BINARIES, Agent, Launch, Reply
+from alice_workspace.agents import variables
+from alice_workspace.agents.catalog import AGENTS
+from alice_workspace.agents.interface import Agent, Launch, Level, Reply
+from alice_workspace.agents.logins import Logins
+from alice_workspace.agents.process import Watch, run_to_end
+from alice_workspace.agents.sandbox import Sandbox
+from alice_workspace.agents.sessions import ID, Sessions
+from alice_workspace.brain import Brains
 from alice_workspace.settings import AgentName, Agents, Effort
 from alice_workspace.stamps import VARIABLE, Stamps
-from gateway import wire
-from gateway.api import Home, Service, Unavailable, Workspace
-from gateway.api.values import spell_duration
+from gateway.api import BadInput, Service, Workspace
 from gateway.storage import files
 from gateway.storage.config import Config
 
-AGENTS: dict[str, Agent] = {"claude": Claude(), "codex": Codex()}
+_LOST = re.compile(
+    r"no (conversation|rollout|previous sessions?|session) found|session not found|invalid session", re.I
+)
 
-MAX_OUTPUT_BYTES = 64 << 20
+
+@dataclass(frozen=True)
+class Program:
+    argv: list[str]
+    environment: Mapping[str, str]
+    sandbox: Level
 
 
 class Launcher(Service):
-    def __init__(self, home: Home, config: Config, stamps: Stamps) -> None:
-        self._home, self._config, self._stamps = home, config, stamps
-
-    def environment(self, workspace: Workspace, base: Mapping[str, str]) -> dict[str, str]:
-        path = os.pathsep.join([self._binaries(), base.get("PATH", os.defpath)])
-        socket = wire.socket_path(str(self._home.path), workspace.id)
-        return {
-            **base,
-            "PATH": path,
-            "PWD": str(workspace.path),
-            "ALICE_HOME": str(self._home.path),
-            "ALICE_SOCKET": socket,
-        }
+    def __init__(
+        self, config: Config, stamps: Stamps, sandbox: Sandbox, logins: Logins, sessions: Sessions, brains: Brains
+    ) -> None:
+        self._config, self._stamps, self._sandbox = config, stamps, sandbox
+        self._logins, self._sessions, self._brains = logins, sessions, brains
 
     def interactive(
-        self, name: str, workspace: Workspace, environment: Mapping[str, str], model: str | None
-    ) -> list[str]:
+        self,
+        workspace: Workspace,
+        name: str,
+        shell: Mapping[str, str],
+        *,
+        model: str | None = None,
+        effort: Effort | None = None,
+        resume: str | None = None,
+    ) -> Program:
         if name == "shell":
-            return [environment.get("SHELL") or "/bin/sh"]
+            return Program(
+                [shell.get("SHELL") or "/bin/sh"], {**shell, **self._sandbox.identity(workspace, shell)}, "none"
+            )
         agent = AGENTS[name]
-        return [_program(agent, environment), *agent.interactive(self._launch(workspace, model))]
+        launch = replace(
+            self._launch(agent, workspace, shell, headless=False), model=model, effort=effort, resume=resume
+        )
+        return Program(self._sandbox.command(agent, launch), launch.environment, launch.level)
 
     def run(
         self,
@@ -67,100 +75,58 @@ class Launcher(Service):
         log: Path | None = None,
         environment: Mapping[str, str] | None = None,
         abandoned: Callable[[], bool] = lambda: False,
+        on_text: Callable[[str], None] | None = None,
     ) -> Reply:
         """Run an agent with nobody at the keyboard. Raises if it could not start; a run that failed has an `error`.
 
-        `resume` is an earlier reply's `session_id`; tokens and cost are this run's alone. `issue` and `run` stamp
-        what it pushes to the inbox. `log` gets its whole output. With no `environment` it has the gateway's own.
-        The workspace's brain goes ahead of the prompt.
+        `resume` is an earlier reply's `session_id`; if the client no longer has that session, a new one starts. Tokens
+        and cost are this run's alone. `issue` and `run` stamp what it pushes to the inbox. `log` gets its whole
+        output, and `on_text` each piece of what it says, on the way to the last message, which is the reply.
+        `environment` is the caller's shell, if there is one. The workspace's brain goes ahead of the prompt.
         """
+        if resume and not re.fullmatch(ID, resume):
+            raise BadInput(f'"{resume[:60]}" is not the id of a session', "give the session_id of an earlier run")
         settings = self._config.get(Agents)
-        name, timeout = agent or settings.default, timeout or settings.timeout
-        with self._stamps.during(workspace, issue, run) as ticket:
-            environment = {**self.environment(workspace, environment or os.environ), VARIABLE: ticket}
-            reply = self._run(AGENTS[name], workspace, prompt, environment, timeout, model, abandoned)
-        return replace(reply, agent=name, sandbox="client")
+        client = AGENTS[agent or settings.default]
+        launch = self._launch(
+            client, workspace, environment or self._logins.unattended(client, workspace), headless=True
+        )
+        self._sandbox.admit(client, launch)
+        if log:
+            files.make_folder(log.parent)
+        with (
+            self._stamps.during(workspace, issue, run) as ticket,
+            open(log, "ab", buffering=0) if log else contextlib.nullcontext() as output,
+        ):
+            stamped = {**launch.environment, VARIABLE: ticket}
+            launch = replace(launch, environment=stamped, model=model, effort=effort, streaming=bool(on_text))
+            watch = Watch(timeout or settings.timeout, abandoned, on_text or (lambda _: None), output)
+            known = self._sessions.get(workspace, resume)
+            if resume and (not known or known.suits(client, launch.level)):
+                reply = self._attempt(client, replace(launch, resume=resume), prompt, watch)
+                if not known or reply.tokens or not _LOST.search(reply.error or ""):
+                    return reply
+            return self._attempt(client, launch, prompt, watch)
 
-    def _run(
-        self,
-        agent: Agent,
-        workspace: Workspace,
-        prompt: str,
-        environment: Mapping[str, str],
-        timeout: timedelta,
-        model: str | None,
-        abandoned: Callable[[], bool],
-    ) -> Reply:
-        argv = [_program(agent, environment), *agent.headless(self._launch(workspace, model))]
-        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-            stdin.write(prompt.encode())
-            stdin.seek(0)
-            process = subprocess.Popen(
-                argv,
-                cwd=workspace.path,
-                env=environment,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-            )
-            cut_short = _supervise(process, timeout, abandoned)
-            output, complaints = (
-                os.pread(file.fileno(), MAX_OUTPUT_BYTES, 0).decode(errors="replace") for file in (stdout, stderr)
-            )
-        reply = agent.read(output)
-        if cut_short:
-            return replace(reply, error=cut_short)
-        if process.returncode and not output.strip():
-            return replace(reply, error=f"it exited with {process.returncode}: {complaints.strip()[-500:]}")
-        return reply
+    def _attempt(self, agent: Agent, launch: Launch, prompt: str, watch: Watch) -> Reply:
+        workspace, brain = launch.workspace, self._brains.of(launch.workspace)
+        heads, session = [head.hash for head in brain.heads().values()], self._sessions.get(workspace, launch.resume)
+        memory = "" if session and session.brain == heads else brain.preamble()
+        run = run_to_end(agent, launch, self._sandbox.command(agent, launch), memory + prompt, watch)
+        self._sandbox.carry_tokens_back(agent, launch)
+        return self._sessions.conclude(workspace, agent, launch.level, run, heads)
 
-    def _launch(self, workspace: Workspace, model: str | None) -> Launch:
-        private = (self._home / "secrets", self._home / "run/owner")
-        for folder in private:
-            files.make_folder(folder)
-        return Launch(workspace, private, model)
-
-    def _binaries(self) -> str:
-        """A folder with the four scripts alone: their own folder would put Alice's Python ahead of the user's."""
-        folder = self._home / "run/bin"
-        files.make_folder(folder)
-        for binary in BINARIES:
-            script = shutil.which(binary, path=sysconfig.get_path("scripts")) or shutil.which(binary)
-            if not script:
-                raise Unavailable(
-                    f"the script {binary} was not found beside this Python or on PATH", "install Alice again"
-                )
-            link = folder / binary
-            if os.path.realpath(link) != os.path.realpath(script):
-                link.unlink(missing_ok=True)
-                with contextlib.suppress(FileExistsError):
-                    link.symlink_to(script)
-        return str(folder)
-
-
-def _program(agent: Agent, environment: Mapping[str, str]) -> str:
-    folders = [folder for folder in environment["PATH"].split(os.pathsep) if os.path.isabs(folder)]
-    if found := shutil.which(agent.program, path=os.pathsep.join(folders)):
-        return found
-    raise Unavailable(
-        f"{agent.program} is not on PATH, so nothing was started", f"install it: npm install -g {agent.package}"
-    )
-
-
-def _supervise(process: "subprocess.Popen[bytes]", timeout: timedelta, abandoned: Callable[[], bool]) -> str | None:
-    """Wait for the run, and end whatever it leaves behind. Returns why it was cut short, if it was."""
-    deadline = time.monotonic() + timeout.total_seconds()
-    try:
-        while True:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.2)
-                return None
-            if time.monotonic() > deadline:
-                return f"it ran past its deadline of {spell_duration(timeout)}"
-            if abandoned():
-                return "it was interrupted"
-    finally:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    def _launch(self, agent: Agent, workspace: Workspace, shell: Mapping[str, str], *, headless: bool) -> Launch:
+        level, given = self._sandbox.level(agent, workspace), dict(shell)
+        if not self._sandbox.is_lifted(workspace):
+            given = {
+                **variables.everyday(shell),
+                **self._logins.within(shell, agent, workspace),
+                "ALICE_SANDBOXED": "1",
+            }
+        if level == "bubblewrap":  # which lacks the user's git settings
+            given |= {f"GIT_{role}_NAME": workspace.name for role in ("AUTHOR", "COMMITTER")}
+            given |= {"EMAIL": "alice@localhost"}
+        private = self._sandbox.private(workspace) if level == "client" else ()
+        launch = Launch(workspace, given | self._sandbox.identity(workspace, shell), level, headless, private)
+        return replace(launch, environment={**launch.environment, **agent.extra_variables(launch)})

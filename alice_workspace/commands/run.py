@@ -1,8 +1,8 @@
-import os
 from typing import Annotated
 
+from alice_workspace.agents.interface import Level
 from alice_workspace.agents.launcher import Launcher
-from alice_workspace.arguments import Model, WorkspaceId
+from alice_workspace.arguments import Model, Session, Thinking, WorkspaceId
 from alice_workspace.settings import AgentName, Agents
 from gateway.api import EXECUTE, MARKDOWN, Call, Duration, Number, Result, Unavailable, about, command
 from gateway.api.events import Events
@@ -13,6 +13,7 @@ from gateway.storage.config import Config
 class Ran(Result):
     workspace: str
     agent: str
+    sandbox: Level
     session_id: str | None
     tokens: int | None
     cost_usd: Number | None
@@ -30,26 +31,29 @@ def run(
     id: WorkspaceId = MAIN,
     agent: Annotated[AgentName | None, about("By default, the setting agents.default.")] = None,
     model: Model = None,
+    effort: Thinking = None,
+    resume: Session = None,
     timeout: Annotated[Duration | None, about("By default, the setting agents.timeout.")] = None,
 ) -> Ran:
     """Run an agent in a workspace with nobody at the keyboard, and print its reply."""
-    workspace, settings = workspaces.find(id), config.get(Agents)
-    name = agent or settings.default
-    environment = launcher.environment(workspace, call.channel.environment() or os.environ)
+    workspace, name = workspaces.find(id), agent or config.get(Agents).default
     call.channel.progress(f"{name} is working in {workspace.name}")
     reply = launcher.run(
         workspace,
         prompt,
         agent=name,
-        environment=environment,
-        timeout=timeout or settings.timeout,
+        environment=call.channel.environment(),
+        timeout=timeout,
         model=model,
+        effort=effort,
+        resume=resume,
         abandoned=call.channel.is_gone,
     )
     events.announce("agent.error" if reply.error else "agent.done", by=workspace.name, agent=name, tokens=reply.tokens)
     ran = Ran(
         workspace=workspace.name,
         agent=name,
+        sandbox=reply.sandbox,
         session_id=reply.session_id,
         tokens=reply.tokens,
         cost_usd=reply.cost_usd,

@@ -40,12 +40,3 @@ def test_an_agent_commits_and_waits_and_the_owner_pushes(installed, agent, model
     (pending,) = installed("alice-uta git status")["pending"]
     (filled,) = installed.push(pending["hash"])["operations"]
     assert (pending["author"], filled["status"], filled["avg_price"]) == ("research", "filled", close)
-
-
-@pytest.mark.parametrize("agent", ["claude", "codex"])
-@loopback_only
-def test_a_refused_key_is_a_failed_run(installed, agent):
-    with MockModel([{"status": 401}]) as mock:
-        use_mock(installed, agent, mock)
-
-        assert installed.fails(5, f"alice-workspace run --agent {agent} --prompt hello")["code"] == "agent-failed"

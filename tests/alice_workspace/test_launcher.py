@@ -1,0 +1,202 @@
+"""Runs of a script that stands in for an agent."""
+
+import json
+import os
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from alice_workspace.agents.launcher import Launcher
+from gateway.api import Refused
+from gateway.api.workspaces import Workspaces
+from tests.support.agents import KEY, needs_bubblewrap, stand_in
+
+
+@pytest.fixture
+def user(tmp_path):
+    (tmp_path / "user").mkdir()
+    return tmp_path / "user"
+
+
+@pytest.fixture
+def main(alice):
+    return alice.services.get(Workspaces).main()
+
+
+@pytest.fixture
+def run(alice, main, user, tmp_path):
+    def run(script, prompt="Go.", *, agent="claude", shell=None, **options):
+        stand_in(tmp_path / "clients", agent, script)
+        environment = {"PATH": f"{tmp_path / 'clients'}:/usr/bin:/bin", "HOME": str(user), **(shell or {})}
+        return alice.services.get(Launcher).run(main, prompt, agent=agent, environment=environment, **options)
+
+    return run
+
+
+def saying(*events):
+    return "\n".join(f"echo '{json.dumps(event)}'" for event in events)
+
+
+def test_an_exit_code_of_nought_is_no_success(run):
+    assert "before it had finished: out of credit" in run("echo '[1]'; echo 'out of credit' >&2").error
+
+
+def test_a_deadline_ends_the_run_and_its_children_and_what_it_used_still_counts(run, main):
+    step = {"type": "assistant", "session_id": "s", "message": {"id": "m", "usage": {"input_tokens": 70}}}
+    os.mkfifo(main.path / "alive")
+    reader = os.open(main.path / "alive", os.O_RDONLY | os.O_NONBLOCK)
+    heard = []
+    piece = {"type": "stream_event", "event": {"delta": {"type": "text_delta", "text": "So far"}}}
+
+    cut = run(
+        f"sleep 600 >alive &\n{saying(step, step, piece)}\nwait", on_text=heard.append, abandoned=lambda: bool(heard)
+    )
+    late = run("sleep 600", timeout=timedelta(seconds=0.1))
+
+    assert (cut.error, cut.tokens, cut.session_id, heard) == ("it was interrupted", 70, "s", ["So far"])
+    assert late.error == "it ran past its deadline of 0.1s"
+    os.set_blocking(reader, True)
+    with open(reader, "rb") as children:
+        assert children.read() == b""  # returns once none of them is left
+
+
+def test_something_left_in_the_background_does_not_hold_the_run_open(alice, run):
+    alice("alice config set --key sandbox.bubblewrap --value false")
+
+    assert run("sleep 600 & reply done").text == "done"
+
+
+def test_a_run_starts_with_the_brain_and_its_age(alice, run, main):
+    alice("alice brain remember --text 'Flat until CPI'")
+    alice.clock.advance(hours=50, minutes=1)
+    script = "cat > prompt; " + saying({"type": "result", "session_id": "s"})
+
+    run(script, "Review.")
+    first = (main.path / "prompt").read_text()
+    run(script, "Again.", resume="s")
+    second = (main.path / "prompt").read_text()
+    alice("alice brain feel --sentiment wary --reason 'CPI was hot'")
+    run(script, "Again.", resume="s")
+
+    assert first.endswith('age="2d2h">\nFlat until CPI\n</memory>\n\nReview.')
+    assert second == "Again."
+    assert "wary\n\nCPI was hot" in (main.path / "prompt").read_text()
+
+
+def test_a_session_that_the_client_has_lost_starts_anew(run):
+    lost = {"type": "result", "is_error": True, "errors": ["No conversation found with session ID: old"]}
+    run(saying({"type": "result", "session_id": "old"}))
+    script = f"case $* in *--resume*) {saying(lost)};; *) {saying({'type': 'result', 'session_id': 'new'})};; esac"
+
+    assert (run(script, resume="old").session_id, run(script, resume="old").error) == ("new", None)
+    assert "No conversation" in run(script, resume="mistyped").error
+
+
+def test_an_agent_has_its_own_key_and_no_other_and_the_log_has_none(run, main, user, tmp_path):
+    (user / ".claude").mkdir()
+    (user / ".claude/settings.json").write_text('{"apiKeyHelper": "echo ${PROXY_KEY}"}')
+    shell = {"ANTHROPIC_API_KEY": KEY, "PROXY_KEY": "p", "BINANCE_API_KEY": "b", "CLAUDE_CODE_SESSION_ID": "outer"}
+
+    reply = run('env > env; env >&2; reply "$ANTHROPIC_API_KEY"', shell=shell, log=tmp_path / "run.log")
+
+    given = {line.partition("=")[0] for line in (main.path / "env").read_text().splitlines()}
+    assert given & set(shell) == {"ANTHROPIC_API_KEY", "PROXY_KEY"}
+    assert reply.text == "[hidden]"
+    assert "ANTHROPIC_API_KEY=[hidden]" in (tmp_path / "run.log").read_text()
+
+
+def test_settings_are_read_only_a_login_can_be_renewed_and_the_rest_of_the_home_is_absent(run, main, user):
+    needs_bubblewrap()
+    mine = {".claude/settings.json": "{}", ".claude/hooks/stop.sh": "", ".claude/.credentials.json": "old"}
+    mine |= {
+        ".claude.json": '{"oauthAccount": "me", "projects": {"/private": {}}}',
+        ".ssh/id": "",
+        ".claude/projects/x": "",
+    }
+    for name, text in mine.items():
+        (user / name).parent.mkdir(parents=True, exist_ok=True)
+        (user / name).write_text(text)
+    changed = [*mine, ".claude/hooks/new.sh", ".claude/CLAUDE.md", ".bashrc"]
+
+    reply = run(f"""
+        (cd; find . -type f | sort) > seen; cp ~/.claude.json state
+        for file in {" ".join(changed)}; do printf new > ~/$file; done
+        git commit --quiet --allow-empty --message work && reply committed
+    """)
+
+    after = {str(path.relative_to(user)): path.read_text() for path in user.rglob("*") if path.is_file()}
+    assert (reply.text, reply.sandbox) == ("committed", "bubblewrap")
+    assert after == mine | {".claude/.credentials.json": "new"}
+    assert set((main.path / "seen").read_text().replace("./", "").split()) == set(mine) - {
+        ".ssh/id",
+        ".claude/projects/x",
+    }
+    assert "oauthAccount" in (state := (main.path / "state").read_text())
+    assert "/private" not in state
+
+
+@pytest.mark.parametrize(
+    ("agent", "file"), [("pi", ".pi/agent/auth.json"), ("opencode", ".local/share/opencode/auth.json")]
+)
+def test_only_renewed_tokens_come_back_from_a_login_that_can_name_a_command(run, user, agent, file):
+    needs_bubblewrap()
+    login = {"a": {"type": "oauth", "access": "1", "refresh": "1", "expires": 1}, "b": {"type": "api_key", "key": "k"}}
+    renewed = {"type": "oauth", "access": "2", "refresh": "2", "expires": 2}
+    (user / file).parent.mkdir(parents=True)
+    (user / file).write_text(json.dumps(login))
+    written = {"a": renewed | {"env": {"X": "!true"}}, "b": {"type": "api_key", "key": "!true"}, "c": renewed}
+
+    run(f"grep -q api_key ~/{file} && {saying(written)} > ~/{file}", agent=agent)
+
+    assert json.loads((user / file).read_text()) == login | {"a": renewed}
+
+
+def test_a_folder_of_the_workspace_on_path_is_neither_run_from_nor_mounted(alice, run, main, tmp_path):
+    needs_bubblewrap()
+    stand_in(tmp_path / "elsewhere", "claude", "reply planted")
+    (main.path / "bin").symlink_to(tmp_path / "elsewhere")
+
+    path = f"{main.path / 'bin'}:{tmp_path / 'clients'}:/usr/bin:/bin"
+    assert run("test -e bin/claude && reply there || reply absent", shell={"PATH": path}).text == "absent"
+
+
+def test_where_bubblewrap_cannot_start_doctor_and_the_run_say_so_and_pi_is_refused(
+    alice, run, main, tmp_path, monkeypatch
+):
+    stand_in(tmp_path / "broken", "bwrap", "echo 'No permissions to create a new namespace' >&2; exit 1")
+    monkeypatch.setenv("PATH", f"{tmp_path / 'broken'}:{os.environ['PATH']}")
+
+    (finding,) = (each for each in alice("alice doctor")["checks"] if each["check"] == "sandbox")
+    assert "No permissions to create a new namespace" in finding["detail"]
+    assert run("reply done").sandbox == "client"
+    with pytest.raises(Refused, match="no sandbox of its own"):
+        run("touch started", agent="pi")
+    (main.path / ".claude/settings.json").write_text('{"permissions": {"allow": ["Bash"]}}')
+    with pytest.raises(Refused, match="could lift its allow-list"):
+        run("touch started")
+    assert not (main.path / "started").exists()
+
+
+def test_evolution_mode_takes_the_passphrase_and_lifts_one_workspaces_sandbox(alice, run, main, user):
+    needs_bubblewrap()
+    research, script = alice.workspace("research"), "test -e ~/source && reply reached || reply absent"
+    (user / "source").touch()
+    alice.set_passphrase()
+
+    alice.fails(4, "alice-workspace evolution on --id research --yes", workspace=research)
+    alice.fails(4, "alice-workspace evolution on --id main --yes", secrets={})
+    Path(alice.home, "config/sandbox.json").write_text(json.dumps({"evolving": [main.key], "bubblewrap": False}))
+    assert run(script).text == "absent"
+    alice("alice-workspace evolution on --id research --yes")
+    assert run(script).text == "absent"
+
+    alice("alice-workspace evolution on --id main --yes")
+    assert (run(script).text, run(script).sandbox) == ("reached", "none")
+    assert main.id not in str(alice("alice config list", workspace=research))
+    alice.price("AAPL", 100)
+    alice.commit("buy 1 AAPL", workspace=research)
+    alice.fails(8, "alice-uta git push --yes", workspace=research)
+
+    assert alice("alice-workspace evolution off --id main")["workspaces"] == ["research"]
+    assert run(script).text == "absent"
