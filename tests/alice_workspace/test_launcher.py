@@ -3,7 +3,6 @@
 import json
 import os
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
@@ -186,7 +185,8 @@ def test_evolution_mode_takes_the_passphrase_and_lifts_one_workspaces_sandbox(al
 
     alice.fails(4, "alice-workspace evolution on --id research --yes", workspace=research)
     alice.fails(4, "alice-workspace evolution on --id main --yes", secrets={})
-    Path(alice.home, "config/sandbox.json").write_text(json.dumps({"evolving": [main.key], "bubblewrap": False}))
+    (alice.home / "config").mkdir(exist_ok=True)
+    (alice.home / "config/sandbox.json").write_text(json.dumps({"evolving": [main.key], "bubblewrap": False}))
     assert run(script).text == "absent"
     alice("alice-workspace evolution on --id research --yes")
     assert run(script).text == "absent"
