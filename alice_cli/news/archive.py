@@ -1,6 +1,7 @@
 """Every item that Alice has seen, once each, in journals under `news/items/`."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -14,6 +15,7 @@ from alice_cli.news.query import Query
 from alice_cli.news.settings import NewsSettings
 from alice_cli.news.tags import Tag, Tags
 from alice_cli.news.volume import Volume
+from gateway.api.errors import BadInput
 from gateway.api.events import Events
 from gateway.api.results import Page
 from gateway.api.services import Clock, Home, Service
@@ -21,6 +23,7 @@ from gateway.storage import files
 from gateway.storage.config import Config
 
 ARRIVED = "news.arrived"  # once a batch, with `count`, `first_id` and `last_id`
+MAX_SEARCH_SECONDS = 30
 
 _AT_ONCE = 5000
 
@@ -54,29 +57,31 @@ class Archive(Service):
         query = replace(query, symbols=tuple(map(spell_symbol, query.symbols)))
         with self._lock:
             tagged, total, newest = self._tags.ids(query.symbols), 0, list[tuple[int, int, int, Volume]]()
-            for volume, part in self._segments():
-                if part.may_answer(query):
-                    with part.reading():
-                        rows = part.rows(query, tagged)
-                        total, rows = total + len(rows), rows[::-1][: page.end]
-                        columns = (column[rows].tolist() for column in (part.published, part.ids, part.offsets))
-                        newest += zip(*columns, [volume] * len(rows), strict=True)
+            parts = [(volume, part) for volume, part in self._segments() if part.may_answer(query)]
+            until = time.monotonic() + MAX_SEARCH_SECONDS
+            for volume, part in parts:
+                with part.reading():
+                    try:
+                        rows = part.rows(query, tagged, until)
+                    except TimeoutError:
+                        message = f"the search was stopped after {MAX_SEARCH_SECONDS} s"
+                        raise BadInput(message, "put a plain word in the pattern, or add --since") from None
+                    total, rows = total + len(rows), rows[::-1][: page.end]
+                    columns = (column[rows].tolist() for column in (part.published, part.ids, part.offsets))
+                    newest += zip(*columns, [volume] * len(rows), strict=True)
             newest.sort(reverse=True)
             return [self._item(volume, offset) for *_, offset, volume in page.of(newest)], total
 
     def get(self, id: int) -> Item | None:
         with self._lock:
             volume = next((volume for volume in reversed(self._volumes) if volume.first_id <= id), None)
-            for part in volume.segments() if volume else ():
-                with part.reading():
-                    if volume and id <= part.last_id and len(offsets := part.offsets[part.ids == id]):
-                        return self._item(volume, int(offsets[0]))
-            return None
+            offset = volume.offset_of(id) if volume else None
+            return None if not volume or offset is None else self._item(volume, offset)
 
     def sources(self) -> set[str]:
         """Their names, in lower case and with _ for a space."""
         with self._lock:
-            return {name for _, part in self._segments() for name in part.sources.listed()}
+            return {name for _, part in self._segments() for name in part.sources()}
 
     def prune(self) -> int:
         """Delete what is past keeping, and return how many items that was. No id is ever used again."""

@@ -49,7 +49,7 @@ class Collector(Service):
             stories = [Story.model_validate(story) for some in brought for story in some]
             added = self._archive().add_counting(stories) if stories else {}
             health = {feed: self._health(feed, answer, added.get(feed.name, 0)) for feed, answer in answers.items()}
-            self._feeds.note(health)
+            self._feeds.note({feed: health[feed] for feed in filter(self._may_ask, health)})
             outcome |= health
         return outcome
 
@@ -58,15 +58,16 @@ class Collector(Service):
 
         def is_due(feed: Feed) -> bool:
             last = health.get(feed.url)
-            if self._lifecycle.offline and not is_loopback(host_of(feed.url)):
-                return False
             return not last or abs(now - last.checked) >= max(settings.every, back_off(last.failures))
 
         if settings.collect:
-            self.fetch(list(filter(is_due, self._feeds.all())))
+            self.fetch([feed for feed in self._feeds.all() if self._may_ask(feed) and is_due(feed)])
         if settings.keep and (not self._pruned or abs(now - self._pruned) >= timedelta(days=1)):
             self._archive().prune()
             self._pruned = now
+
+    def _may_ask(self, feed: Feed) -> bool:
+        return not self._lifecycle.offline or is_loopback(host_of(feed.url))
 
     def _archive(self) -> "Archive":
         """Loaded late, since a gateway with no news to store has no need of numpy."""
@@ -116,6 +117,6 @@ class Collector(Service):
         if isinstance(answer, dict):
             return Health(checked=now, succeeded=now, added=added, validators=answer["validators"])
         last = self._feeds.health().get(feed.url) or Health(checked=now)
-        if not last.failures and answer.code != "offline":
+        if not last.failures and self._may_ask(feed):
             self._events.announce("news.feed-failed", feed=feed.name, code=answer.code)
         return last.but(checked=now, added=None, failures=last.failures + 1, error=one_line(answer.message))

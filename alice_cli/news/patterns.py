@@ -49,19 +49,14 @@ def compiled(typed: str) -> Pattern:
 
 
 def _worth_asking(clues: Clues) -> Clues:
-    """What the index can look up, most telling first. A lone letter rules out too little to be worth it."""
+    """What the index can look up, most telling first."""
     if clues.exact and all(map(is_answerable, clues.needs[0])):
         return clues
     needs = [frozenset(map(_loosened, phrases)) for phrases in clues.needs]
-    needs = [phrases for phrases in needs if not any(map(_is_everywhere, phrases))]
+    needs = [phrases for phrases in needs if "" not in phrases]
     needs.sort(key=lambda phrases: (-min(map(len, phrases)), len(phrases)))
     return Clues(tuple(needs[:_MAX_NEEDS]))
 
 
 def _loosened(phrase: str) -> str:
     return phrase if is_answerable(phrase) else " ".join(phrase.replace(EDGE, "").split())
-
-
-def _is_everywhere(phrase: str) -> bool:
-    letters = phrase.strip(EDGE)
-    return not letters or (len(letters) < 3 and letters.isascii() and letters.isalpha())

@@ -56,6 +56,9 @@ class Volume:
             found += part.offsets_of(keys)
         return found
 
+    def offset_of(self, id: int) -> int | None:
+        return next((offset for part in self.segments() if (offset := part.offset_of(id)) is not None), None)
+
     def last_id(self) -> int:
         return max([self.first_id - 1, *(part.last_id for part in self.segments())])
 

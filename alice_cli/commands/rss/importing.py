@@ -1,4 +1,6 @@
 import base64
+import json
+import re
 from pathlib import PurePath
 from typing import Annotated, Literal
 
@@ -32,14 +34,18 @@ def import_(
     """Take in a file of news, or a list of feeds. A file with a fault changes nothing."""
     content, name = call.read_file(file, MAX_EXPORT_MB << 20), PurePath(file)
     call.channel.progress(f"reading {name.name}")
-    if export.is_export(content):
+    start = content[:4096].decode(json.detect_encoding(content), "ignore").lstrip().lower()
+    if start.startswith(("{", "[")):
         found = sum(1 for _ in export.stories(content, name, source))
         return _told("jsonl", found, len(archive.add(export.stories(content, name, source))))
     if len(content) > MAX_XML_MB << 20:
         raise BadInput(f"{name.name} is over the limit of {MAX_XML_MB} MB for a feed", "split it into smaller files")
-    if opml.is_opml(content):
+    if "<opml" in start:
         listed = opml.feeds(content, name.name)
         return _told("opml", len(listed), len(feeds.add(listed, rename=True)))
+    if not re.search("^<|<(rss|feed|rdf)", start):
+        cause = "does not start with < or {, as a feed, OPML or JSONL would" if start else "is empty"
+        raise BadInput(f"{name.name} {cause}", "remove anything that stands above its first record")
     asked = {"encoded": base64.b64encode(content).decode(), "name": name.name, "source": source}
     stories = worker.run(LANE, "alice_cli.news.reading.feed:read_file", asked)
     return _told("feed", len(stories), len(archive.add(map(Story.model_validate, stories))))

@@ -1,4 +1,5 @@
 import contextlib
+import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Self
@@ -123,7 +124,12 @@ def glob(
     source: Sources = [],
     symbol: Symbols = [],
 ) -> Headlines:
-    """Search the titles of the whole archive, newest first. With no pattern, list the latest."""
+    """Search the titles of the whole archive, newest first. With no pattern, list the latest.
+
+    A pattern that starts with *, as no regular expression can, is read as a wildcard: *rate*cut*.
+    """
+    if pattern.startswith("*"):
+        pattern = ".*".join(re.escape(part).replace(r"\?", ".") for part in pattern.strip("*").split("*"))
     query = Query(pattern, titles_only=True, symbols=tuple(symbol), sources=tuple(source), as_of=as_of)
     return finder.find(query, since, page)
 

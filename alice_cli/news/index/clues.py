@@ -9,7 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 EDGE = "\0"  # stands for \b; no item holds this character
-MAX_STRINGS = 64
+MAX_STRINGS = 128
 
 Strings = frozenset[str]
 

@@ -13,9 +13,10 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from alice_cli.news.index.clues import Strings
 from alice_cli.news.index.words import Array, Mask, Words, arrange
 from alice_cli.news.item import Item, spell_symbol
-from alice_cli.news.patterns import compiled
+from alice_cli.news.patterns import Pattern, compiled
 from alice_cli.news.query import Query
 from gateway.storage.journal import Mark
 
@@ -25,7 +26,7 @@ _COLUMNS = ("id", "key", "published", "known", "offset")
 _FIELDS = ("title", "text", "symbols", "source")
 _TICKER = re.compile(r"\$[A-Z]\b|\b[A-Z0-9]{1,6}(?:\.[A-Z]{1,2}|-[A-Z])\b|\b[A-Z]{2,6}\b", re.ASCII)
 _CAPITALS = re.compile(r"[A-Z$.-][A-Z]")
-_FEW_ROWS = 50  # are read sooner than the index is asked again
+_LOOK_UP_ROWS = 100
 
 
 class _Row(NamedTuple):
@@ -87,7 +88,7 @@ class Segment:
         self.end = Mark(*end)
         arrays = {name: np.frombuffer(content, *place) for name, place in contents.items()}
         self.ids, self._keys, self.published, self._known, self.offsets = (arrays[column] for column in _COLUMNS)
-        self._titles, self._texts, self._symbols, self.sources = (
+        self._titles, self._texts, self._symbols, self._sources = (
             Words({name.partition(".")[2]: values for name, values in arrays.items() if name.startswith(f"{field}.")})
             for field in _FIELDS
         )
@@ -103,6 +104,14 @@ class Segment:
             if isinstance(self._content, mmap.mmap):
                 self._content.madvise(mmap.MADV_DONTNEED)
 
+    def sources(self) -> list[str]:
+        with self.reading():
+            return self._sources.listed()
+
+    def offset_of(self, id: int) -> int | None:
+        with self.reading():
+            return next(iter(self.offsets[self.ids == id].tolist()), None) if id <= self.last_id else None
+
     def offsets_of(self, keys: list[int]) -> list[tuple[int, int]]:
         with self.reading():
             rows = np.isin(self._keys, keys)
@@ -113,7 +122,7 @@ class Segment:
         too_new = query.as_of and self.oldest > query.as_of.timestamp()
         return self.last_id > query.after_id and not too_old and not too_new
 
-    def rows(self, query: Query, tagged: list[int]) -> Array:
+    def rows(self, query: Query, tagged: list[int], until: float) -> Array:
         """Those that answer, oldest first. The ids in `tagged` count as having the symbols that are asked for."""
         among = np.ones(len(self.ids), bool)
         if query.since:
@@ -123,21 +132,28 @@ class Segment:
         if query.after_id:
             among &= self.ids > query.after_id
         if query.sources:
-            among &= self.sources.having(map(source_word, query.sources))
+            among &= self._sources.having(map(source_word, query.sources))
         if query.symbols:
             among &= self._symbols.having(query.symbols) | np.isin(self.ids, tagged)
         if not query.pattern:
             return np.flatnonzero(among)
-        found = _matching(self._titles, query.pattern, among)
+        pattern = compiled(query.pattern)
+        found = _matching(self._titles, pattern, among, until)
         if not query.titles_only:
-            found |= _matching(self._texts, query.pattern, among & ~found)
+            found |= _matching(self._texts, pattern, among & ~found, until)
         return np.flatnonzero(found)
 
 
-def _matching(field: Words, typed: str, among: Mask) -> Mask:
-    pattern = compiled(typed)
+def _matching(field: Words, pattern: Pattern, among: Mask, until: float) -> Mask:
+    is_settled = pattern.clues.exact
     for phrases in pattern.clues.needs:
-        if np.count_nonzero(among) <= _FEW_ROWS:
-            return field.passing(pattern.matches, among)
-        among = among & field.holding(phrases)
-    return among if pattern.clues.exact else field.passing(pattern.matches, among)
+        if np.count_nonzero(among) > _cost_in_rows(phrases):
+            among = among & field.holding(phrases)
+        else:
+            is_settled = False
+    return among if is_settled else field.passing(pattern.matches, among, until)
+
+
+def _cost_in_rows(phrases: Strings) -> int:
+    """How many rows RE2 reads in the time that these take to look up. A lone letter is in a great many words."""
+    return sum(_LOOK_UP_ROWS * (30 if len(phrase) == 1 and phrase.isascii() else 1) for phrase in phrases)

@@ -7,6 +7,7 @@ places where it occurs, and the list's suffixes are sorted, so a part of a word 
 import itertools
 import re
 import string
+import time
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -24,6 +25,7 @@ Mask = NDArray[np.bool_]
 ROW_BITS = 16  # a place is a row and the number of a word within it, in 32 bits
 
 _SORTED_BYTES = 4
+_ROWS_AT_ONCE = 200
 _WITHIN_WORD = np.isin(np.arange(256), list(f"{string.ascii_letters}{string.digits}_".encode()))
 _ANSWERABLE = re.compile(rf"({EDGE}(?=[a-z0-9_]))?[^ {EDGE}]+( [^ {EDGE}]+)*((?<=[a-z0-9_]){EDGE})?")
 
@@ -83,10 +85,16 @@ class Words:
         """The rows with any of these folded phrases, which may start and end inside words."""
         return self._rows_of(map(self._phrase, phrases))
 
-    def passing(self, test: Callable[[memoryview], object], among: Mask) -> Mask:
+    def passing(self, test: Callable[[memoryview], object], among: Mask, until: float) -> Mask:
+        """Read the rows one by one. Raises TimeoutError once the monotonic clock passes `until`."""
         rows, passed = np.flatnonzero(among), np.zeros(self._rows, bool)
         spans = map(slice, self._line_starts[rows].tolist(), (self._line_starts[rows + 1] - 1).tolist())
-        passed[rows] = np.fromiter(map(bool, map(test, map(self._text.__getitem__, spans))), bool, len(rows))
+        verdicts = map(bool, map(test, map(self._text.__getitem__, spans)))
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            if time.monotonic() > until:
+                raise TimeoutError
+            some = rows[start : start + _ROWS_AT_ONCE]
+            passed[some] = np.fromiter(verdicts, bool, len(some))
         return passed
 
     def _rows_of(self, places: Iterable[Array]) -> Mask:
@@ -125,7 +133,7 @@ class Words:
         starts = self._suffixes[low : bisect_right(suffixes, head, low, key=head_at)]
         for step in range(len(head), len(needle)):
             if not len(starts):
-                break
+                return starts
             starts = starts[listed.take(starts + step, mode="clip") == needle[step]]
         if piece.startswith(EDGE):
             starts = starts[~_WITHIN_WORD[listed[starts - 1]]]

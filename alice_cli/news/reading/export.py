@@ -30,10 +30,6 @@ _MARKUP = re.compile(r"</[a-z]+>|<br|&\w+;")
 _HINT = "mend it and import again; nothing was stored"
 
 
-def is_export(content: bytes) -> bool:
-    return content[:4096].decode(json.detect_encoding(content), "ignore").lstrip().startswith(("{", "["))
-
-
 def stories(content: bytes, file: PurePath, source: str | None) -> Iterator[Story]:
     for place, record in _records(content, file.name):
         try:

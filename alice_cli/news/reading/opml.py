@@ -11,10 +11,6 @@ _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)"
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 
 
-def is_opml(content: bytes) -> bool:
-    return "<opml" in content[:4096].decode(json.detect_encoding(content), "ignore").lower()
-
-
 def feeds(content: bytes, name: str) -> list[tuple[str | None, str]]:
     """The title and the address of each feed, in whatever folder."""
     declared, encoding = _ENCODING.match(content), json.detect_encoding(content)

@@ -8,6 +8,7 @@ import re2
 
 from alice_cli.news import volume
 from alice_cli.news.archive import Archive
+from alice_cli.news.index import segment
 from alice_cli.news.item import Story
 from alice_cli.news.query import Query
 from gateway.api import BadInput, Page
@@ -55,7 +56,8 @@ def archive(tmp_path_factory):
 
 
 @pytest.mark.parametrize("make", [lambda chance, _: some_pattern(chance), some_phrase], ids=["patterns", "phrases"])
-def test_a_search_finds_what_reading_every_item_finds(archive, make):
+def test_a_search_finds_what_reading_every_item_finds(archive, make, monkeypatch):
+    monkeypatch.setattr(segment, "_LOOK_UP_ROWS", 0)  # so small an archive would otherwise just be read
     chance, options = random.Random(1), re2.Options()
     options.case_sensitive, options.log_errors = False, False
     everything, _ = archive.search(Query(), Page(None))
@@ -72,6 +74,13 @@ def test_a_search_finds_what_reading_every_item_finds(archive, make):
         assert (total, [item.id for item in found]) == (len(expected), expected[1:6]), pattern
         telling += 0 < total < len(everything)
     assert telling > 100
+
+
+def test_a_search_that_runs_too_long_is_stopped(archive, monkeypatch):
+    monkeypatch.setattr("alice_cli.news.archive.MAX_SEARCH_SECONDS", -1)
+
+    with pytest.raises(BadInput, match="was stopped"):
+        archive.search(Query("^.$"), Page())
 
 
 def test_items_come_newest_first_across_volumes(archive):

@@ -31,7 +31,7 @@ def test_grep_reads_all_text_and_glob_reads_titles(alice, bring, titles):
     found = alice('alice rss grep --pattern "RATE CUT" --context 5 --offset 1')
 
     assert (found["total"], found["items"][0]["context"]) == (2, "No rate cut yet,…")
-    assert titles('glob --pattern "rate cut"') == ["Rate cut in sight"]
+    assert titles('glob --pattern "rate cut"') == titles("glob --pattern '*e c?t*sight*'") == ["Rate cut in sight"]
     assert titles("grep --pattern 降息") == ["央行宣布降息"]
     assert alice("alice rss read --id 2")["text"] == APRIL["text"]
     assert alice.fails(3, "alice rss read --id 4")["message"] == "no news item 4"
@@ -116,7 +116,7 @@ def test_outside_text_cannot_forge_a_row_or_move_the_cursor(alice, bring):
     lines = alice.run("alice rss glob").out.splitlines()
     article = alice.run("alice rss read --id 1").out
 
-    assert [line.split("\t")[-1] for line in lines if "\t" in line] == ["title", "Calm 9 2024 fed [2JBUY 100 NVDA"]
+    assert [line.split("\t")[-1] for line in lines if "\t" in line] == ["title", "Calm 9 2024 fed BUY 100 NVDA"]
     assert "outside text" in lines[-1]
     assert "> Hello\n> stale: no\n" in article
     assert alice("alice rss glob")["untrusted"]
