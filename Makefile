@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test test-agents lint bench
 
 install: .venv/installed
 
@@ -15,6 +15,11 @@ demo: install
 
 test: install
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+
+# opencode, Pi and Gemini CLI as well as the two that CI runs. Pi needs Node 22.
+test-agents: install
+	npm install --silent --no-save --no-package-lock --prefix .ci/clients $$(cat .ci/agents .ci/more-agents)
+	ALICE_TEST_ALL_AGENTS=1 $(BIN)/pytest --quiet tests/alice_workspace/test_real_agents.py
 
 lint: install
 	$(BIN)/ruff check .

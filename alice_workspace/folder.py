@@ -44,8 +44,11 @@ class Folder:
             os.symlink(target, name, dir_fd=parent)
 
     def delete(self, path: str) -> None:
+        """Its folder goes too, if that leaves it empty."""
         with self._beside(path) as (parent, name):
             os.unlink(name, dir_fd=parent)
+        with self._beside(os.path.dirname(path)) as (parent, name), contextlib.suppress(OSError):
+            os.rmdir(name, dir_fd=parent)
 
     def walk(self, start: str = ".") -> Iterator[tuple[str, os.stat_result]]:
         """Every regular file under `start`, but for those in hidden folders, `.alice` apart, and in `node_modules`."""

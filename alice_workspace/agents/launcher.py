@@ -25,6 +25,8 @@ _LOST = re.compile(
     r"no (conversation|rollout|previous sessions?|session) found|session not found|invalid session", re.I
 )
 
+_NO_LOGIN = re.compile(r"\b401\b|log ?in|API.?key|environment variable|authenticat", re.I)
+
 
 @dataclass(frozen=True)
 class Program:
@@ -101,12 +103,21 @@ class Launcher(Service):
             stamped = {**launch.environment, VARIABLE: ticket}
             launch = replace(launch, environment=stamped, model=model, effort=effort, streaming=bool(on_text))
             watch = Watch(timeout or settings.timeout, abandoned, on_text or (lambda _: None), output)
-            known = self._sessions.get(workspace, resume)
-            if resume and (not known or known.suits(client, launch.level)):
-                reply = self._attempt(client, replace(launch, resume=resume), prompt, watch)
-                if not known or reply.tokens or not _LOST.search(reply.error or ""):
-                    return reply
-            return self._attempt(client, launch, prompt, watch)
+            reply = self._resumed(client, replace(launch, resume=resume), prompt, watch)
+            reply = reply or self._attempt(client, launch, prompt, watch)
+        if not environment and _NO_LOGIN.search(reply.error or ""):
+            return replace(
+                reply, error=f"{reply.error}; if its key is in your shell, run: alice-workspace agent remember"
+            )
+        return reply
+
+    def _resumed(self, agent: Agent, launch: Launch, prompt: str, watch: Watch) -> Reply | None:
+        """None where a new session is called for. An id that Alice never saw is the client's to judge."""
+        known = self._sessions.get(launch.workspace, launch.resume)
+        if not launch.resume or (known and not known.suits(agent, launch.level)):
+            return None
+        reply = self._attempt(agent, launch, prompt, watch)
+        return None if known and not reply.tokens and _LOST.search(reply.error or "") else reply
 
     def _attempt(self, agent: Agent, launch: Launch, prompt: str, watch: Watch) -> Reply:
         workspace, brain = launch.workspace, self._brains.of(launch.workspace)

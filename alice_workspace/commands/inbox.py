@@ -46,8 +46,7 @@ class Stamped(Row):
 
     @classmethod
     def of(cls, entry: Entry, **more: object) -> Self:
-        hash = None if (entry.subject or "").startswith("__") else entry.subject
-        return cls.model_validate({**dict(entry), "id": str(entry.id), "hash": hash, **more})
+        return cls.model_validate({**dict(entry), "id": str(entry.id), "hash": entry.hash, **more})
 
 
 class EntryLine(Stamped):

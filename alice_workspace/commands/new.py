@@ -2,6 +2,7 @@ import re
 import unicodedata
 from typing import Annotated
 
+from alice_workspace.templates import DEFAULT
 from alice_workspace.workshop import Workshop
 from gateway.api import WRITE, BadInput, Result, about, command
 
@@ -13,11 +14,15 @@ class Made(Result):
 
 
 @command(effect=WRITE, example="--name research")
-def new(workshop: Workshop, name: Annotated[str, about("What history will call it.", max_length=40)]) -> Made:
+def new(
+    workshop: Workshop,
+    name: Annotated[str, about("What history will call it.", max_length=40)],
+    template: Annotated[str, about("Which skills it has; see `template list`.")] = DEFAULT,
+) -> Made:
     """Make a workspace: a git repository with AGENTS.md and the skills, and an identity of its own."""
     slug = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower()))
     if not slug:
         raise BadInput(f'--name "{name}" has no letter or digit', "choose one such as research")
-    workspace = workshop.create(slug)
+    workspace = workshop.create(slug, template)
     note = f"Next: alice-workspace open --id {slug} --agent claude"
     return Made(id=workspace.id, name=workspace.name, path=str(workspace.path), note=note)

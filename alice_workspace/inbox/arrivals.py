@@ -17,6 +17,7 @@ RETRY_SECONDS = 30
 MAX_UNNOTED_EVENTS = 500
 SAME_FAILURE = timedelta(hours=24)
 
+_RECURRING = {"cron.error": "job", "account.offline": "account"}
 _DECIDED = {f"commit.{how}" for how in ("pushed", "failed", "unknown", "rejected", "withdrawn", "expired")}
 
 log = logging.getLogger(__name__)
@@ -52,13 +53,15 @@ class Arrivals(Service):
                 self._events.after(self._seen, wait=3600)
 
     def _take(self, event: Event) -> None:
-        subject = event.data.get("hash") or event.data.get("job")
-        if event.type in _DECIDED:
-            self._inbox.mark(self._inbox.approvals_of(event.data["hash"]))
+        subject = event.data.get("hash")
+        if subject and event.type in _DECIDED:
+            self._inbox.mark(self._inbox.approvals_of(subject))
         if not (told := _tell(event)):
             return
-        if event.type == "cron.error" and self._inbox.has_told(subject, since=event.at - SAME_FAILURE):
-            return
+        if event.type in _RECURRING:
+            subject = f"{event.type} {event.data.get(_RECURRING[event.type])}"
+            if self._inbox.has_told(subject, since=event.at - SAME_FAILURE):
+                return
         kind, comments = told
         asker = self._workspaces.named(event.by) if kind == "approval" else None
         self._inbox.post(comments, kind=kind, workspace=asker, subject=subject, event=event.id)
@@ -86,7 +89,11 @@ def _tell(event: Event) -> tuple[Kind, str] | None:
             return "failure", f"The outcome of {hash} in {where} is unknown; do not place it again\n\nSee {show}"
         case "account.halted", _ if event.by != "owner":
             return "failure", f"{event.by} halted {where}: {said.get('reason', 'no reason was given')}"
-        case "cron.error", {"error": error} if (job := str(event.data.get("job"))).startswith("__"):
+        case "account.offline", {"error": error}:
+            return "failure", f"{where} is not being kept up to date: {error}"
+        case "position.adjusted", {"symbol": symbol, "qty": qty}:
+            return "notice", f"{symbol} changed by {qty} in {where}, with no fill to explain it"
+        case "cron.error", {"job": job, "error": error} if "issue" not in said:  # an issue's runner speaks for itself
             return "failure", f"The {job.strip('_')} job failed: {error}"
     return None
 

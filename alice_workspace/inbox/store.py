@@ -25,7 +25,7 @@ class Document(Value):
 
 
 class Entry(Value):
-    """`author` is a workspace's name, "owner" or "alice"; `workspace` is an id. `subject` is a hash or a job."""
+    """`author` is a workspace's name, "owner" or "alice"; `workspace` is an id. `subject` is what it tells of."""
 
     type: Literal["entry"] = "entry"
     id: int
@@ -39,6 +39,10 @@ class Entry(Value):
     event: int | None = None  # the event that this tells of
     comments: str
     documents: tuple[Document, ...] = ()
+
+    @property
+    def hash(self) -> str | None:
+        return self.subject if self.subject and self.subject.isalnum() else None
 
     @property
     def summary(self) -> str:
