@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 from alice_cli.news.index.segment import Segment, key_number
@@ -19,6 +20,7 @@ from gateway.api.errors import BadInput
 from gateway.api.events import Events
 from gateway.api.results import Page
 from gateway.api.services import Clock, Home, Service
+from gateway.api.worker import Worker
 from gateway.storage import files
 from gateway.storage.config import Config
 
@@ -29,11 +31,12 @@ _AT_ONCE = 5000
 
 
 class Archive(Service):
-    def __init__(self, home: Home, clock: Clock, events: Events, config: Config) -> None:
-        self._folder, self._cache = home / "news/items", home / "cache/news"
+    def __init__(self, home: Home, clock: Clock, events: Events, config: Config, worker: Worker) -> None:
+        self._folder, cache = home / "news/items", home / "cache/news"
+        self._volume = partial(Volume, cache=cache, worker=worker)
         self._clock, self._events, self._config = clock, events, config
-        self._tags = Tags(home / "news/tags.jsonl", self._cache / "tags.sqlite")
-        self._volumes = [Volume(path, self._cache) for path in sorted(self._folder.glob("[0-9]" * 10 + ".jsonl"))]
+        self._tags = Tags(home / "news/tags.jsonl", cache / "tags.sqlite")
+        self._volumes = [self._volume(path) for path in sorted(self._folder.glob("[0-9]" * 10 + ".jsonl"))]
         self._lock, self._adding = threading.RLock(), threading.Lock()
 
     @property
@@ -167,4 +170,4 @@ class Archive(Service):
         files.replace(path, b"")
         if self._volumes:
             self._volumes[-1].seal()
-        self._volumes.append(Volume(path, self._cache))
+        self._volumes.append(self._volume(path))

@@ -17,9 +17,11 @@ from alice_cli.news.index.segment import Segment, key_number
 from alice_cli.news.index.words import ROW_BITS
 from alice_cli.news.item import Item
 from gateway.api.errors import Unavailable, explain
+from gateway.api.worker import Worker
 from gateway.storage import files
 from gateway.storage.journal import START, BrokenJournal, Journal, Mark
 
+LANE = "news-index"
 MAX_BYTES = 32 << 20
 MAX_ITEMS = 1 << ROW_BITS
 MAX_TAIL_BYTES = 1 << 20
@@ -30,8 +32,8 @@ log = logging.getLogger(__name__)
 class Volume:
     """Not safe across threads: the archive holds a lock."""
 
-    def __init__(self, path: Path, cache: Path) -> None:
-        self.first_id = int(path.stem)
+    def __init__(self, path: Path, cache: Path, worker: Worker) -> None:
+        self.first_id, self._worker = int(path.stem), worker
         self._journal, self._index_path = Journal(path), cache / f"{path.stem}.index"
         self._is_open = False
         self._indexed: Segment | None = None
@@ -87,7 +89,7 @@ class Volume:
         """Returns how many items went."""
         self._open()
         before = self._journal.end.seq
-        self._journal.rewrite([_encode(item) for item, _ in self._read(START) if wanted(item)])
+        self._journal.rewrite([_encode(item) for item, _ in _read(self._journal, START) if wanted(item)])
         self._is_open = False
         self._index_path.unlink(missing_ok=True)
         return before - self._journal.end.seq
@@ -121,32 +123,39 @@ class Volume:
             self._tail = self._index_in_memory(start)
         self._unindexed = {}
 
-    def _read(self, after: Mark) -> Iterator[tuple[Item, int]]:
-        for line, following in self._journal.read(after):
-            try:
-                yield Item.model_validate_json(line), after.offset
-            except ValidationError as error:
-                cause = f"record {following.seq} cannot be read ({explain(error)})"
-                raise BrokenJournal(self._journal.path, cause, after) from None
-            after = following
-
     def _mapped(self) -> Segment:
         with open(self._index_path, "rb") as file:
             return Segment(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
     def _index_in_memory(self, after: Mark) -> Segment:
         content = io.BytesIO()
-        segment.write(content, self._read(after), self._journal.end)
+        segment.write(content, _read(self._journal, after), self._journal.end)
         return Segment(content.getvalue())
 
     def _index_on_disk(self) -> Segment:
         try:
-            with files.replacing(self._index_path) as file:
-                segment.write(file, self._read(START), self._journal.end)
+            paths = {"journal": str(self._journal.path), "index": str(self._index_path)}
+            self._worker.run(LANE, f"{__name__}:write_index", {**paths, "end": list(self._journal.end)})
             return self._mapped()
         except (Unavailable, OSError) as error:  # a full disk must not make the news unreadable
             log.warning("indexing %s in memory: %s", self._journal.path, error)
             return self._index_in_memory(START)
+
+
+def write_index(journal: str, index: str, end: tuple[int, int, str]) -> None:
+    """Runs in the worker, since it takes seconds and 100 MB that the gateway owes to orders."""
+    with files.replacing(Path(index)) as file:
+        segment.write(file, _read(Journal(Path(journal)), START), Mark(*end))
+
+
+def _read(journal: Journal, after: Mark) -> Iterator[tuple[Item, int]]:
+    for line, following in journal.read(after):
+        try:
+            yield Item.model_validate_json(line), after.offset
+        except ValidationError as error:
+            cause = f"record {following.seq} cannot be read ({explain(error)})"
+            raise BrokenJournal(journal.path, cause, after) from None
+        after = following
 
 
 def _encode(item: Item) -> bytes:

@@ -26,6 +26,7 @@ ROW_BITS = 16  # a place is a row and the number of a word within it, in 32 bits
 
 _SORTED_BYTES = 4
 _ROWS_AT_ONCE = 200
+_LONG_RUN = 50  # of places: one this long is quicker to copy than to pick out
 _WITHIN_WORD = np.isin(np.arange(256), list(f"{string.ascii_letters}{string.digits}_".encode()))
 _ANSWERABLE = re.compile(rf"({EDGE}(?=[a-z0-9_]))?[^ {EDGE}]+( [^ {EDGE}]+)*((?<=[a-z0-9_]){EDGE})?")
 
@@ -104,23 +105,23 @@ class Words:
         return rows
 
     def _phrase(self, phrase: str) -> Array:
-        pieces = phrase.replace(" ", " \n ").split("\n")
         found = []
-        for piece in pieces:
+        for piece in phrase.replace(" ", " \n ").split("\n"):
             words = self._words_with(piece)
             if not len(words):
                 return words
             found.append(words)
-        if len(found) == 1:
-            return self._places_of(found[0])
-        starts = [self._places_of(words) + np.uint32(len(found) - step) for step, words in enumerate(found)]
-        starts.sort(key=len)
-        common = starts[0]
-        for others in starts[1:]:
-            if len(others) > 4 * len(common):
-                others = others[self._rows_of([common])[others >> ROW_BITS]]
-            common = np.intersect1d(common, others, assume_unique=True)
-        return common
+        places = [self._places_of(words) for words in found]
+        if len(places) == 1:
+            return places[0]
+        for distance_from_end, some in enumerate(reversed(places)):
+            some += distance_from_end
+        rarest = min(places, key=len)
+        rows = self._rows_of([rarest]) if 4 * len(rarest) < max(map(len, places)) else None
+        ends = np.concatenate([some if rows is None else some[rows[some >> ROW_BITS]] for some in places])
+        ends.sort()  # the phrase ends where every one of its words says that it would
+        others = len(places) - 1
+        return ends[others:][ends[others:] == ends[:-others]]
 
     def _words_with(self, piece: str) -> Array:
         needle, listed, suffixes = piece.strip(EDGE).encode(), self._listed, self._suffixes.data
@@ -144,8 +145,8 @@ class Words:
 
     def _places_of(self, words: Array) -> Array:
         starts, ends = self._place_starts[words], self._place_starts[words + 1]
-        if 0 < len(words) <= 500:
-            return np.concatenate([self._places[span] for span in map(slice, starts.tolist(), ends.tolist())])
         counts = (ends - starts).astype(np.int64)
+        if counts.sum() > _LONG_RUN * len(words):
+            return np.concatenate([self._places[span] for span in map(slice, starts.tolist(), ends.tolist())])
         places: Array = self._places[np.repeat(ends - counts.cumsum(), counts) + np.arange(counts.sum())]
         return places
