@@ -14,6 +14,7 @@ from gateway.api.workspaces import Workspaces
 
 if TYPE_CHECKING:
     from alice_uta.ports import BarReader
+    from alice_workspace.issues import ports as issues
     from gateway.api.call import Workspace
     from gateway.api.health import Checks
     from gateway.api.tools import Toolbox
@@ -36,6 +37,8 @@ SECTIONS = {
     "tools": "gateway.api.tools:ToolSettings",
     "agents": "alice_workspace.settings:Agents",
     "sandbox": "alice_workspace.settings:SandboxSettings",
+    "scheduler": "alice_workspace.scheduling.settings:SchedulerSettings",
+    "heartbeat": "alice_workspace.scheduling.settings:HeartbeatSettings",
     "spending": "alice_workspace.spending:SpendingCaps",
 }
 
@@ -80,6 +83,35 @@ def _bar_reader(_: Services) -> "BarReader":
     return BarReader(read_bars)
 
 
+def _issue_conditions(services: Services) -> "issues.Conditions":
+    from alice_workspace.issues.ports import Conditions
+
+    def analysis() -> Any:  # numpy loads with the first `if`, and not with the scheduler
+        from alice_cli.analysis import conditions
+
+        return services.get(conditions.Conditions)
+
+    return Conditions(lambda script: analysis().check(script), lambda script: analysis().holds(script))
+
+
+def _issue_news(services: Services) -> "issues.News":
+    from alice_cli.news.archive import Archive
+    from alice_cli.news.patterns import compiled
+    from alice_cli.news.query import Query
+    from alice_workspace.issues.ports import News
+
+    return News(
+        compiled, lambda pattern, after, page: services.get(Archive).search(Query(pattern, after_id=after), page)
+    )
+
+
+def _issue_commands(services: Services) -> "issues.CommandLine":
+    from alice_workspace.issues.ports import CommandLine
+    from gateway.surfaces.cli import unattended
+
+    return CommandLine(partial(unattended.check, services), partial(unattended.run, services))
+
+
 PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.registry.Registry": lambda services: Registry(services, COMMANDS),
     "gateway.api.workspaces.Workspaces": _workspaces,
@@ -87,6 +119,9 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.tools.Toolbox": _toolbox,
     "gateway.storage.config.Config": _config,
     "alice_uta.ports.BarReader": _bar_reader,
+    "alice_workspace.issues.ports.CommandLine": _issue_commands,
+    "alice_workspace.issues.ports.Conditions": _issue_conditions,
+    "alice_workspace.issues.ports.News": _issue_news,
 }
 
 
@@ -116,9 +151,16 @@ def _collect_news(services: Services) -> None:
     services.get(Collector).schedule(services.get(Scheduler))
 
 
+def _watch_issues(services: Services) -> None:
+    from alice_workspace.scheduling.dispatcher import Dispatcher
+
+    services.get(Dispatcher).watch()
+
+
 # Each runs once, in a thread of its own, just after the gateway starts.
 START_UP: list[Callable[[Services], None]] = [
     _keep_time,
+    _watch_issues,
     _collect_news,
     _fill_inbox,
     _sync_accounts,

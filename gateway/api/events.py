@@ -19,6 +19,28 @@ from gateway.storage.projection import Projection
 
 RECENT = 500
 
+# What an issue can wait for before it has ever happened. Any other type counts once it is in the log.
+_FAMILIES = {
+    "account": "added changed halted offline online removed resumed",
+    "agent": "done error",
+    "authority": "refused",
+    "commit": "created expired failed pushed refused rejected requested unknown withdrawn",
+    "config": "changed",
+    "cron": "done error fire",
+    "grant": "added revoked",
+    "guard": "removed set",
+    "inbox": "posted",
+    "ledger": "repaired",
+    "news": "arrived feed-failed pruned",
+    "order": "cancelled expired filled partial rejected settled",
+    "position": "adjusted",
+    "snapshot": "failed",
+    "track": "changed removed",
+    "vault": "locked unlocked",
+    "workspace": "created",
+}
+TYPES = [f"{family}.{what}" for family, members in _FAMILIES.items() for what in members.split()]
+
 log = logging.getLogger(__name__)
 
 

@@ -1,0 +1,58 @@
+"""`config/scheduler.json` and `config/heartbeat.json`."""
+
+import re
+from datetime import time, timedelta
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, model_validator
+
+from alice_workspace.issues.issue import Span
+from alice_workspace.zones import LOCAL, ZoneName
+from gateway.api import about
+from gateway.api.workspaces import MAIN
+from gateway.storage.config import Section
+
+ALWAYS = "always"
+
+_HOURS = re.compile(r"([01]?\d|2[0-4])(?::([0-5]\d))?\s*(?:-|–|to)\s*([01]?\d|2[0-4])(?::([0-5]\d))?", re.ASCII)
+
+
+class SchedulerSettings(Section):
+    name = "scheduler"
+
+    at_once: Annotated[int, about("How many agents may run together, and how many commands.", ge=1, le=64)] = 4
+    logs_kept: Annotated[int, about("How many runs of each issue keep their log.", ge=1)] = 30
+
+
+def _hours(typed: str) -> str:
+    if (text := typed.strip().lower()) == ALWAYS:
+        return ALWAYS
+    if not (match := _HOURS.fullmatch(text)):
+        raise ValueError(f"write hours on the 24-hour clock, such as 09:30-16:00 or 22:00-06:00, or {ALWAYS}")
+    return "-".join(f"{int(match[hour]) % 24:02}:{match[hour + 1] or '00'}" for hour in (1, 3))
+
+
+Hours = Annotated[str, AfterValidator(_hours)]
+
+
+class HeartbeatSettings(Section):
+    name = "heartbeat"
+
+    enabled: bool = False
+    every: Span = timedelta(minutes=30)
+    active_hours: Hours = ALWAYS
+    timezone: ZoneName = LOCAL
+    workspace: str = MAIN
+    agent: str | None = None
+    model: str | None = None
+
+    @model_validator(mode="after")
+    def _fits_a_day(self) -> Self:
+        if self.window and self.every > timedelta(days=1):
+            raise ValueError("with active hours, the interval is at most 1d")
+        return self
+
+    @property
+    def window(self) -> tuple[time, time] | None:
+        opens, _, closes = self.active_hours.partition("-")
+        return (time.fromisoformat(opens), time.fromisoformat(closes)) if closes else None

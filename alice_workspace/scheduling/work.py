@@ -1,0 +1,117 @@
+"""The work of one run: a command, a reminder for a person, or an agent's turn."""
+
+import time
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from alice_workspace.issues.ports import CommandLine
+from alice_workspace.scheduling.assistants import Assignment, Assistants
+from alice_workspace.scheduling.history import Firing, Run, Standing
+from alice_workspace.scheduling.job import Job
+from alice_workspace.scheduling.markers import Message, read_reply
+from alice_workspace.scheduling.settings import SchedulerSettings
+from alice_workspace.stamps import Stamps
+from gateway.api import AwaitingApproval, Home, OutcomeUnknown, Service
+from gateway.api.lifecycle import Lifecycle
+from gateway.api.values import spell_duration
+from gateway.storage import files
+from gateway.storage.config import Config
+
+COMMAND_TIMEOUT = timedelta(minutes=5)
+FAILURES_BEFORE_A_NEW_SESSION = 3  # the session itself may be what is broken
+
+
+@dataclass(frozen=True)
+class Done:
+    """`details` are fields of the run."""
+
+    message: Message = field(default=Message("", is_quiet=True, is_urged=False))
+    error: str | None = None
+    may_have_traded: bool = False
+    is_verbatim: bool = False
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class Work(Service):
+    def __init__(
+        self,
+        home: Home,
+        config: Config,
+        lifecycle: Lifecycle,
+        stamps: Stamps,
+        commands: CommandLine,
+        assistants: Assistants,
+    ) -> None:
+        self._home, self._config, self._lifecycle = home, config, lifecycle
+        self._stamps, self._commands, self._assistants = stamps, commands, assistants
+
+    def do(self, job: Job, run: Run, firing: Firing, standing: Standing, prompt: str) -> Done:
+        if job.issue.command:
+            return self._command(job, run, job.issue.command)
+        if job.issue.is_for_a_person:
+            return Done(Message(f"Reminder: {job.issue.title}\n\n{prompt}".strip(), is_quiet=False, is_urged=True))
+        return self._agent(job, run, standing, f"{prompt}\n\n---\n{_briefing(job, run, firing, standing)}")
+
+    def log_of(self, run: Run) -> Path:
+        return self._home / f"scheduler/logs/{run.key}/{run.id:09}.log"
+
+    def _command(self, job: Job, run: Run, line: str) -> Done:
+        timeout = job.issue.timeout or COMMAND_TIMEOUT
+        deadline = time.monotonic() + timeout.total_seconds()
+
+        def is_over() -> bool:
+            return time.monotonic() > deadline or self._lifecycle.stopping.is_set()
+
+        with self._stamps.during(job.card.workspace, run.issue, str(run.id)):
+            output = self._commands.run(line, job.card.workspace, is_over)
+        self._new_log(run).write_text(f"$ {line}\n{output.out}{output.err}", "utf-8", "replace")
+        error = None
+        if output.code not in (0, AwaitingApproval.exit_code):
+            error = output.err.removeprefix("error: ").strip().replace("\nhint:", ";") or f"exit code {output.code}"
+            if time.monotonic() > deadline:
+                error = f"it ran past its deadline of {spell_duration(timeout)}"
+        message = Message(output.out.strip(), is_quiet=not (output.only_shows and output.out.strip()), is_urged=False)
+        return Done(message, error, may_have_traded=output.code == OutcomeUnknown.exit_code, is_verbatim=True)
+
+    def _agent(self, job: Job, run: Run, standing: Standing, prompt: str) -> Done:
+        issue = job.issue
+        name = issue.agent or self._assistants.default
+        agent, session = standing.session or (None, None)
+        resumes = issue.assignee == "@new-then-resume" and standing.failures < FAILURES_BEFORE_A_NEW_SESSION
+        assignment = Assignment(
+            workspace=job.card.workspace,
+            prompt=prompt,
+            model=issue.model,
+            effort=issue.effort,
+            resume=session if resumes and agent == name else None,
+            timeout=issue.timeout,
+            issue=run.issue,
+            run=str(run.id),
+            log=self._new_log(run),
+            abandoned=self._lifecycle.stopping.is_set,
+        )
+        reply = self._assistants.run(name, assignment)
+        details = {field: getattr(reply, field) for field in ("sandbox", "session_id", "tokens", "cost_usd")}
+        return Done(read_reply(reply.text), reply.error, details={**details, "agent": name})
+
+    def _new_log(self, run: Run) -> Path:
+        path = self.log_of(run)
+        files.make_folder(path.parent)
+        for old in sorted(path.parent.glob("*.log"), reverse=True)[self._config.get(SchedulerSettings).logs_kept - 1 :]:
+            old.unlink(missing_ok=True)
+        return path
+
+
+def _briefing(job: Job, run: Run, firing: Firing, standing: Standing) -> str:
+    where = job.timetable.zone if job.timetable else None
+    lines = [
+        f'This is an unattended run of "{job.issue.title}" (issue {run.issue}), '
+        f"started at {run.at.astimezone(where).isoformat(timespec='minutes')}. Nobody can answer a question.",
+        "Unless you push a report to the inbox, your reply goes there. With nothing to say, reply CHAT_NO.",
+        job.issue.condition and firing.trigger != "manual" and f"This has turned true: {job.issue.condition}",
+        standing.failures and "The last attempt failed. Check `alice-uta git status` for anything it left staged.",
+        firing.context,
+    ]
+    return "\n".join(line for line in lines if isinstance(line, str) and line)
