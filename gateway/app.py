@@ -152,9 +152,9 @@ def _collect_news(services: Services) -> None:
 
 
 def _watch_issues(services: Services) -> None:
-    from alice_workspace.scheduling.dispatcher import Dispatcher
+    from alice_workspace.scheduling.dispatcher import watch
 
-    services.get(Dispatcher).watch()
+    watch(services)
 
 
 # Each runs once, in a thread of its own, just after the gateway starts.

@@ -45,12 +45,13 @@ def status(home: Home, config: Config, agenda: Agenda, overview: Overview) -> Pu
             state="invalid", error=error.message, note="Name another: alice heartbeat enable --workspace W"
         )
     row = overview.row(job.card, job)
+    note = None
     if not settings.enabled:
         note = "Turn it on with: alice heartbeat enable"
     elif not has_words(job.prompt()):
         note = "Its prompt is empty, so no model is called."
-    else:
-        note = None if own.exists() else f"For a prompt of your own, write {own}"
+    elif not own.exists():
+        note = f"For a prompt of your own, write {own}"
     return pulse.but(state=row.state, next_run=row.next_run, last_run=row.last_run, error=row.error, note=note)
 
 

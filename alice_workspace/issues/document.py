@@ -149,15 +149,17 @@ def _mapping(events: Iterator[Any], *, nested: bool) -> tuple[dict[str, _Pair], 
     """Reading events, and not nodes, means that no depth, alias or tag can cost more than the text's length."""
     pairs: dict[str, _Pair] = {}
     while not isinstance(key := next(events), yaml.MappingEndEvent):
+        place = (key.start_mark.column, key.start_mark.index, key.end_mark.index)
         if not isinstance(key, yaml.ScalarEvent):
             raise _Unreadable("a field's name is a plain word", key)
         name, event, inner = key.value.strip().lower(), next(events), dict[str, _Pair]()
         if name in pairs:
             raise _Unreadable(f'"{name}" is given twice', key)
         value: Any
+        end = event.end_mark.index - (getattr(event, "style", None) in ("|", ">"))
+        start = event.start_mark.index
         if isinstance(event, yaml.ScalarEvent):
             value = None if not event.style and event.value in _NULLS else event.value.strip()
-            end = event.end_mark.index - (event.style in ("|", ">"))
         elif isinstance(event, yaml.MappingStartEvent) and not nested:
             inner, closing = _mapping(events, nested=True)
             value = {each: pair.value for each, pair in inner.items()}
@@ -166,8 +168,7 @@ def _mapping(events: Iterator[Any], *, nested: bool) -> tuple[dict[str, _Pair], 
             raise _Unreadable("aliases are not read; put a value that starts with * in quotes", event)
         else:
             raise _Unreadable(f'"{name}" takes one value; put one that starts with [ or {{ in quotes', event)
-        marks = (key.start_mark.column, key.start_mark.index, key.end_mark.index, event.start_mark.index)
-        pairs[name] = _Pair(value, *marks, end, inner)
+        pairs[name] = _Pair(value, *place, start, end, inner)
     return pairs, key
 
 

@@ -1,6 +1,7 @@
 """Every job there is. A schedule counts from the moment when it is first seen here, so a new one owes no runs."""
 
 import threading
+from collections.abc import Container
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -9,7 +10,7 @@ from alice_workspace.issues.board import Board, Card
 from alice_workspace.issues.issue import At, Issue, Timed
 from alice_workspace.issues.timetable import Timetable
 from alice_workspace.scheduling.heartbeat import HEARTBEAT, beats, heartbeat_job
-from alice_workspace.scheduling.history import History
+from alice_workspace.scheduling.history import UNSEEN, History
 from alice_workspace.scheduling.job import Job
 from alice_workspace.scheduling.settings import HeartbeatSettings
 from alice_workspace.zones import zone
@@ -21,6 +22,7 @@ from gateway.storage.config import Config
 
 RECOVERED: dict[str, Any] = {"failures": 0, "not_before": None, "retry": None, "paused": False, "error": None}
 
+_DELETED_AFTER = timedelta(seconds=10)
 _COMMANDS_REPEAT_AFTER = timedelta(hours=12)
 
 
@@ -40,6 +42,7 @@ class Agenda(Service):
         self._workspaces, self._calendars, self._board, self._history = workspaces, calendars, board, history
         self._cards: tuple[Card, ...] = ()
         self._jobs: dict[Card, Job | None] = {}
+        self._gone: dict[str, datetime] = {}
         self._heartbeat: tuple[HeartbeatSettings, Job] | None = None
         self._lock = threading.Lock()
 
@@ -48,7 +51,7 @@ class Agenda(Service):
         with self._lock:
             if (cards := self._board.cards()) is not self._cards:
                 new = {card: _job(card, card.issue) for card in cards if card.issue and card not in self._jobs}
-                self._arm(list(new.values()))
+                self._arm(list(new.values()), anew=self._returning(cards))
                 new = {card: self._timed(job) for card, job in new.items()}
                 self._cards, self._jobs = cards, {card: self._jobs.get(card) or new.get(card) for card in cards}
             return self._jobs
@@ -65,11 +68,9 @@ class Agenda(Service):
             if not known or known[0] != settings or not known[1].card.workspace.path.is_dir():
                 job = heartbeat_job(settings, self._workspaces.find(settings.workspace), self._home)
                 self._arm([job])
-                anchor = self._history.standing(job.key).anchor
-                known = self._heartbeat = (
-                    settings,
-                    replace(job, timetable=beats(settings, anchor)) if job.schedule and anchor else job,
-                )
+                if job.schedule:
+                    job.timetable = beats(settings, self._history.standing(job.key).anchor or self._clock.now())
+                known = self._heartbeat = (settings, job)
             return known[1]
 
     def scheduled(self) -> list[Job]:
@@ -104,9 +105,15 @@ class Agenda(Service):
             return None
         return None if self._history.outcomes_at(job.key, when.moment) else too_late(when)
 
-    def _arm(self, jobs: list[Job]) -> None:
+    def _returning(self, cards: tuple[Card, ...]) -> set[str]:
+        """Those that were deleted and have been written again. An editor's or git's brief removal is no deletion."""
+        now, here = self._clock.now(), {card.key for card in cards}
+        self._gone |= {card.key: now for card in self._cards if card.key not in here}
+        return {key for key in here & self._gone.keys() if now - self._gone.pop(key) > _DELETED_AFTER}
+
+    def _arm(self, jobs: list[Job], anew: Container[str] = ()) -> None:
         now, standings = self._clock.now().replace(microsecond=0), self._history.standings
-        changed = [job for job in jobs if job.schedule != getattr(standings.get(job.key), "schedule", "")]
+        changed = [job for job in jobs if job.key in anew or job.schedule != standings.get(job.key, UNSEEN).schedule]
         if changed:
             fresh = {**RECOVERED, "anchor": now, "event": self._events.last_id, "held": False}
             self._history.change(
@@ -119,7 +126,7 @@ def too_late(when: At) -> str:
 
 
 def _job(card: Card, issue: Issue) -> Job:
-    schedule = " ".join(filter(None, [issue.when and str(issue.when), issue.condition and f"if {issue.condition}"]))
+    schedule = " ".join(filter(None, [str(issue.when or ""), issue.condition and f"if {issue.condition}"]))
     return Job(
         card,
         issue,

@@ -12,7 +12,7 @@ from alice_workspace.scheduling.job import Job
 from alice_workspace.scheduling.runner import Runner
 from alice_workspace.scheduling.settings import SchedulerSettings
 from alice_workspace.scheduling.triggers import CLOCK_CORRECTION, Due, Triggers
-from gateway.api import AliceError, Clock, Refused, Service, Unavailable
+from gateway.api import AliceError, Clock, Refused, Service, Services, Unavailable
 from gateway.api.events import Events
 from gateway.api.jobs import BACK_OFF, Scheduler
 from gateway.storage.config import Config
@@ -20,6 +20,11 @@ from gateway.storage.config import Config
 NEVER = datetime.max.replace(tzinfo=UTC)
 
 log = logging.getLogger(__name__)
+
+
+def watch(services: Services) -> None:
+    """The dispatcher is built inside the job, so that a journal that cannot be opened is reported and tried again."""
+    services.get(Scheduler).every("__issues__", timedelta(), lambda: services.get(Dispatcher).look())
 
 
 class _Asleep(NamedTuple):
@@ -51,9 +56,6 @@ class Dispatcher(Service):
         self._last_look = clock.now()
         self._lock = threading.RLock()
 
-    def watch(self) -> None:
-        self._scheduler.every("__issues__", timedelta(), self._look)
-
     def is_running(self, key: str) -> bool:
         return key in self._running
 
@@ -73,7 +75,7 @@ class Dispatcher(Service):
                 return outcome
             raise Unavailable("the gateway is stopping", "run the command again")
 
-    def _look(self) -> None:
+    def look(self) -> None:
         jobs = self._agenda.scheduled()
         with self._lock:
             now, last_event, standings = self._clock.now(), self._events.last_id, self._history.standings

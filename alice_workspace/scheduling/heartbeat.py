@@ -25,6 +25,7 @@ def heartbeat_job(settings: HeartbeatSettings, workspace: Workspace, home: Home)
         issue,
         schedule=f"{when}{hours}" if settings.enabled else "",
         prompt=lambda: read_prompt(home.overridable(PROMPT_FILE)),
+        is_awake=settings.is_active,
         no_repeat_within=timedelta(hours=24),
     )
 

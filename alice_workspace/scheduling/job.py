@@ -23,6 +23,7 @@ class Job:
     prompt: Callable[[], str]
     timetable: Timetable | None = None
     no_repeat_within: timedelta = timedelta()
+    is_awake: Callable[[datetime], bool] = lambda _: True
     problem: str | None = None
     checked: datetime | None = None  # a bare `if` that has not changed its answer is not worth a write
     _next: tuple[datetime | None, datetime | None] = field(default=(None, None), repr=False)
@@ -38,6 +39,9 @@ class Job:
     @property
     def calls_a_model(self) -> bool:
         return not (self.issue.command or self.issue.is_for_a_person)
+
+    def may_start(self, due: datetime, now: datetime) -> bool:
+        return now - due <= self.grace and self.is_awake(now)
 
     def cursor(self, standing: Standing) -> datetime:
         assert standing.cursor

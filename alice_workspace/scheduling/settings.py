@@ -1,13 +1,13 @@
 """`config/scheduler.json` and `config/heartbeat.json`."""
 
 import re
-from datetime import time, timedelta
+from datetime import datetime, time, timedelta
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, model_validator
 
 from alice_workspace.issues.issue import Span
-from alice_workspace.zones import LOCAL, ZoneName
+from alice_workspace.zones import LOCAL, ZoneName, zone
 from gateway.api import about
 from gateway.api.workspaces import MAIN
 from gateway.storage.config import Section
@@ -51,6 +51,12 @@ class HeartbeatSettings(Section):
         if self.window and self.every > timedelta(days=1):
             raise ValueError("with active hours, the interval is at most 1d")
         return self
+
+    def is_active(self, now: datetime) -> bool:
+        if not self.window:
+            return True
+        (opens, closes), wall = self.window, now.astimezone(zone(self.timezone)).time()
+        return opens <= wall < closes if opens < closes else not closes <= wall < opens
 
     @property
     def window(self) -> tuple[time, time] | None:

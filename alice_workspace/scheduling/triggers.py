@@ -39,18 +39,18 @@ class Triggers(Service):
         self._inbox = inbox
 
     def due(self, job: Job, now: datetime, seen: int = 0) -> Due | None:
-        """Something new takes the place of a retry. Events up to `seen` are known to start nothing."""
+        """A new occurrence takes the place of a retry, and new events wait behind it. Those up to `seen` are old."""
         standing = self._history.standing(job.key)
         if job.timetable:
-            due = self._occurrence(job, standing, now)
-        else:
-            due = self._arrivals(job, max(seen, standing.event), now)
-        if due or not (standing.retry and standing.not_before):
-            return due
-        retry = standing.retry.but(trigger="retry")
-        if now - standing.not_before <= job.grace:
-            return Due(retry)
-        self._miss(job, retry, now, retry=None)
+            return self._occurrence(job, standing, now) or self._retry(job, standing, now)
+        return self._retry(job, standing, now) or self._arrivals(job, max(seen, standing.event), now)
+
+    def _retry(self, job: Job, standing: Standing, now: datetime) -> Due | None:
+        if standing.retry and standing.not_before:
+            retry = standing.retry.but(trigger="retry")
+            if job.may_start(standing.not_before, now):
+                return Due(retry)
+            self._miss(job, retry, now, retry=None)
         return None
 
     def _occurrence(self, job: Job, standing: Standing, now: datetime) -> Due | None:
@@ -62,7 +62,7 @@ class Triggers(Service):
         passed = job.timetable.between(job.cursor(standing), now)
         if not passed:
             return None
-        can_start = now - passed.last <= job.grace and self._history.outcomes_at(job.key, passed.last) <= {"missed"}
+        can_start = job.may_start(passed.last, now) and self._history.outcomes_at(job.key, passed.last) <= {"missed"}
         missed = job.timetable.between(job.cursor(standing), passed.last - _TICK) if can_start else passed
         if passed.count == 1 and not can_start and self._history.outcomes_at(job.key, passed.last):
             self._history.change({job.key: {"cursor": passed.last}})

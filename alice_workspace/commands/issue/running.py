@@ -43,7 +43,8 @@ def runs(
 ) -> Runs:
     """List runs, newest first, with the occurrences that were missed or skipped."""
     card = agenda.heartbeat().card if id == HEARTBEAT else board.find(call, id) if id else None
-    found, total = history.newest(page, key=card and card.key, workspace=call.on_behalf_of and call.on_behalf_of.name)
+    workspace = call.on_behalf_of.name if call.on_behalf_of else None
+    found, total = history.newest(page, key=card.key if card else None, workspace=workspace)
     return Runs(
         runs=[overview.run_row(run) for run in found], total=total, today=spending.today(card.name if card else "")
     )
