@@ -57,7 +57,8 @@ class Archive(Service):
     def search(self, query: Query, page: Page) -> tuple[list[Item], int]:
         """One page, newest first, and the total."""
         compiled(query.pattern or "")
-        query = replace(query, symbols=tuple(map(spell_symbol, query.symbols)))
+        names = (name for symbol in query.symbols for name in {symbol, symbol.partition("/")[0]})  # BTC/USD is BTC
+        query = replace(query, symbols=tuple(map(spell_symbol, names)))
         with self._lock:
             tagged, total, newest = self._tags.ids(query.symbols), 0, list[tuple[int, int, int, Volume]]()
             parts = [(volume, part) for volume, part in self._segments() if part.may_answer(query)]

@@ -44,6 +44,7 @@ def test_grep_reads_all_text_and_glob_reads_titles(alice, bring, titles):
         ('--source "euro wire" --source fed', [MAY, APRIL]),
         ("--symbol aapl", [APRIL]),
         ("--symbol BRK.B", [MAY]),
+        ("--symbol AAPL/USD", [APRIL]),
         ("--symbol CUT", []),
         ("--since 2024-05-01", [MAY]),
         ("--as-of 2024-05-01", [APRIL]),
