@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from alice_workspace.issues import ports as issues
     from gateway.api.call import Workspace
     from gateway.api.health import Checks
+    from gateway.api.restoring import Restoring
     from gateway.api.tools import Toolbox
     from gateway.storage.config import Config
 
@@ -76,6 +77,14 @@ def _toolbox(services: Services) -> "Toolbox":
     return Toolbox(services.get(Registry), services.get(Config), partial(tools.run, services))
 
 
+def _restoring(_: Services) -> "Restoring":
+    from alice_uta.desk import Desk
+    from alice_uta.restoring import make_safe
+    from gateway.api.restoring import Restoring
+
+    return Restoring(assemble, lambda services, proof: make_safe(services.get(Desk), proof))
+
+
 def _bar_reader(_: Services) -> "BarReader":
     from alice_cli.bars.reader import read_bars
     from alice_uta.ports import BarReader
@@ -116,6 +125,7 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.registry.Registry": lambda services: Registry(services, COMMANDS),
     "gateway.api.workspaces.Workspaces": _workspaces,
     "gateway.api.health.Checks": _checks,
+    "gateway.api.restoring.Restoring": _restoring,
     "gateway.api.tools.Toolbox": _toolbox,
     "gateway.storage.config.Config": _config,
     "alice_uta.ports.BarReader": _bar_reader,

@@ -46,6 +46,7 @@ class Launcher:
         """A cheap guess that saves starting a gateway. Where it is wrong, the other side says so."""
         asks_about_commands = {"--help", "-h", "--schema", "--version"}.intersection(self.argv)
         standalone = self.argv[:1] in ([], ["help"], ["demo"], ["completion"], ["__complete"])
+        standalone |= self.argv[:1] in (["backup"], ["restore"]) and self.address == wire.socket_path(self.home, None)
         return bool(asks_about_commands) or standalone or self.argv[:2] in (["gateway", "status"], ["gateway", "stop"])
 
     def _answer_here(self) -> tuple[bytes, int]:

@@ -125,12 +125,12 @@ class Shell(Channel):
         self.write(wire.STDOUT, command_help(parser) if help_wanted else formats.dump_json(parser.command.schema()))
 
     def invoke(self, command: Command, arguments: dict[str, object]) -> None:
-        self.admit(command)
         self._result_type = command.result
         options, registry = self.options, self.services.get(Registry)
         call = Call(self.caller, self, yes=options.yes)
         if not self.caller.is_owner:
             registry.permit(command, call, self._as_the_owner())
+        self.admit(command)
         if options.workspace:
             call.on_behalf_of = self._named_workspace(options.workspace)
         if options.fields:

@@ -1,0 +1,30 @@
+"""A restored ledger is behind its broker: a commit that it holds as pending may have been pushed since."""
+
+from collections.abc import Iterator
+
+from alice_uta import halting, pending
+from alice_uta.account import Account
+from alice_uta.desk import Desk
+from alice_uta.settings import Grants
+from gateway.api import Damaged
+from gateway.storage.vault import Proof
+
+REASON = "the home was restored from a backup"
+
+
+def make_safe(desk: Desk, proof: Proof | None) -> list[str]:
+    done = [line for account in desk.accounts() for line in _stop(account)]
+    if grants := desk.config.get(Grants).grants:
+        done.append(f"grants dropped: {len(grants)}")
+    desk.config.store(Grants(), proof)  # over any edit by hand, too
+    return done
+
+
+def _stop(account: Account) -> Iterator[str]:
+    try:
+        halting.halt(account, "alice", REASON)
+        dropped = [pending.drop(account, each.hash, "withdrawn", "alice", REASON) for each in pending.waiting(account)]
+    except Damaged:
+        yield f"{account.id} was damaged when it was backed up, and cannot trade; see: alice doctor"
+    else:
+        yield f"{account.id} halted" + (f", pending commits dropped: {len(dropped)}" if dropped else "")
