@@ -118,10 +118,10 @@ class Words:
             some += distance_from_end
         rarest = min(places, key=len)
         rows = self._rows_of([rarest]) if 4 * len(rarest) < max(map(len, places)) else None
-        ends = np.concatenate([some if rows is None else some[rows[some >> ROW_BITS]] for some in places])
+        ends: Array = np.concatenate([some if rows is None else some[rows[some >> ROW_BITS]] for some in places])
         ends.sort()  # the phrase ends where every one of its words says that it would
         others = len(places) - 1
-        return ends[others:][ends[others:] == ends[:-others]]
+        return np.extract(ends[others:] == ends[:-others], ends[others:])
 
     def _words_with(self, piece: str) -> Array:
         needle, listed, suffixes = piece.strip(EDGE).encode(), self._listed, self._suffixes.data
