@@ -11,8 +11,8 @@ TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(?:\.\d+)?(Z|[+-]\d\d:\d\d
 
 _WORDS: dict[Tone, str] = {
     "good": "buy filled pushed ok pass done running approved",
-    "bad": "sell rejected user-rejected refused failed problem halted error",
-    "waiting": "pending submitted partial not-sent note stale expired overridden locked",
+    "bad": "sell rejected user-rejected refused failed problem halted error invalid paused",
+    "waiting": "pending submitted partial not-sent note stale expired overridden locked missed capped backing-off",
     "over": "cancelled withdrawn synced",
     "practice": "sim paper",
     "danger": "live unknown",

@@ -12,6 +12,7 @@ from gateway.surfaces.web.pages import VIEWS
 from gateway.surfaces.web.routes import Routes
 from tests.support.desk import PASSPHRASE
 
+NEED_AN_ID = {"commit", "entry", "issue", "run"}
 HOSTILE = '<script>alert(1)</script><button>Approve</button> ![x](http://a.example/x.png) "><img src=x> \u202e'
 
 
@@ -147,7 +148,7 @@ def test_every_view_of_a_new_home_is_served_without_a_fault(alice, owner, caplog
     pages = {name: owner.view(name) for name in (*VIEWS, *(f"settings{tab}" for tab in tabs))}
 
     assert {page.status_code for page in pages.values()} == {200}
-    assert {name for name, page in pages.items() if 'class="problem"' in page.text} <= {"commit", "entry", "issue"}
+    assert {name for name, page in pages.items() if 'class="problem"' in page.text} <= NEED_AN_ID
     assert len(tabs) > 8
     assert not caplog.records
 
