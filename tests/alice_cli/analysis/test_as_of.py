@@ -1,8 +1,10 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from alice_cli.bars.history import History
 from tests.support.lab import day, random_walk
 
 RESEARCH = [
@@ -34,7 +36,7 @@ def test_a_date_includes_that_days_bar(lab):
     assert lab.value('bars("X").close[-1]', f"--as-of {day(2)}") == 12
 
 
-def test_a_bar_that_is_still_forming_is_left_out_unless_asked_for(lab):
+def test_a_bar_that_is_still_forming_is_left_out(lab):
     hour = lab.clock.now().astimezone(UTC).replace(minute=0, second=0, microsecond=0)
     lab.keep("H", [10, 11, 12, 50], [hour - timedelta(hours=ago) for ago in (3, 2, 1, 0)], "1h")
     script = 'sma(bars("H", "1h").close, 3)[-1]'
@@ -42,3 +44,12 @@ def test_a_bar_that_is_still_forming_is_left_out_unless_asked_for(lab):
     assert lab.value(script) == 11
     assert lab.value(script, f"--as-of {datetime(2099, 1, 1, tzinfo=UTC):%F}") == 11
     assert "leave out --forming" in lab.mistake(script, "--forming --as-of 2024-01-01")["hint"]
+
+
+def test_a_forming_bar_that_was_asked_for_is_labelled(lab, monkeypatch):
+    history = lab.services.get(History)
+    closed = history.bars
+    monkeypatch.setattr(history, "bars", lambda *args, forming, **_: replace(closed(*args), forming=forming))
+
+    assert lab.quant('bars("X").close[-1]')["note"] is None
+    assert "still forming" in lab.quant('bars("X").close[-1]', "--forming")["note"]
