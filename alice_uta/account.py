@@ -123,6 +123,12 @@ class Account:
         oldest = self.trading.max_price_age if quote.market_open else LONGEST_CLOSURE
         return quote.but(stale=True) if self.mode != "sim" and self.clock.now() - quote.as_of > oldest else quote
 
+    def outside_quote(self, symbol: str) -> Quote:
+        """For research, which never sees a simulator's price."""
+        if not self.broker.is_outside:
+            raise NotFound(f"{self.id} is simulated, so it is no source of prices", "name an account at a broker")
+        return self.quote(self.broker.instrument(symbol).symbol)
+
     def quotes(self, symbols: Iterable[str]) -> dict[str, Quote]:
         """Those that can be had. What a missing one means is for the caller to say."""
         quotes = {}

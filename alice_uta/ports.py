@@ -1,12 +1,13 @@
 """What trading needs from other domains. `gateway/app.py` supplies each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
-from typing import Protocol
+from typing import Literal, Protocol
 
-from gateway.api import Service
+from gateway.api import AliceError, Service
+from gateway.api.calendars import Hours
 from gateway.api.sheets import Dialect
 
 
@@ -27,6 +28,81 @@ class Bar(Protocol):
     def volume(self) -> Decimal | None: ...
 
 
+class BarFile(Protocol):
+    """Oldest first, never none, and with every price above 0."""
+
+    @property
+    def span(self) -> tuple[date, date]: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Bar]: ...
+
+
 @dataclass(frozen=True)
 class BarReader(Service):
-    read: Callable[[bytes, str, Dialect], Sequence[Bar]]
+    read: Callable[[bytes, str, Dialect], BarFile]
+
+
+class Figure(Protocol):
+    """Where a number came from, and the source's own time for it."""
+
+    @property
+    def source(self) -> str: ...
+    @property
+    def as_of(self) -> datetime: ...
+    @property
+    def stale(self) -> bool: ...
+
+
+class MarketQuote(Figure, Protocol):
+    """Prices are in whole units of `currency`, never pence."""
+
+    @property
+    def symbol(self) -> str: ...
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def price(self) -> Decimal: ...
+    @property
+    def bid(self) -> Decimal | None: ...
+    @property
+    def ask(self) -> Decimal | None: ...
+    @property
+    def currency(self) -> str | None: ...
+    @property
+    def market_open(self) -> bool | None: ...
+
+
+class Series(Figure, Protocol):
+    """Closed bars, oldest first, and never none."""
+
+    @property
+    def adjusted(self) -> str: ...
+    @property
+    def currency(self) -> str | None: ...
+    def __iter__(self) -> Iterator[Bar]: ...
+
+
+class Action(Protocol):
+    """`amount` is new shares for each old one, or cash for each of today's shares."""
+
+    @property
+    def kind(self) -> Literal["split", "dividend"]: ...
+    @property
+    def on(self) -> date: ...
+    @property
+    def amount(self) -> Decimal: ...
+
+
+@dataclass(frozen=True)
+class MarketData(Service):
+    """Public prices. Each call raises `NotFound` or `Unavailable` where it has no answer."""
+
+    daily: Callable[[str, date, date], Series]  # from a day to a day; the owner's imported bars come first
+    # The rest never come from an imported file.
+    quotes: Callable[[Iterable[str]], Mapping[str, MarketQuote | AliceError]]  # by each symbol as it was given
+    rate: Callable[[str, str], MarketQuote]  # whose price is one unit of the first currency, in the second
+    bars_since: Callable[[str, datetime], Series]  # the shortest that reach back so far
+    actions_since: Callable[[str, date], Sequence[Action]]  # after that day
+    hours: Callable[[str], Hours]

@@ -13,7 +13,9 @@ from gateway.api.services import Home, Service, Services
 from gateway.api.workspaces import Workspaces
 
 if TYPE_CHECKING:
-    from alice_uta.ports import BarReader
+    from alice_cli.market.ports import BrokerQuotes
+    from alice_uta.core.instruments import Quote
+    from alice_uta.ports import BarReader, MarketData
     from alice_workspace.issues import ports as issues
     from gateway.api.call import Workspace
     from gateway.api.health import Checks
@@ -31,6 +33,7 @@ COMMANDS = {
 SECTIONS = {
     "browse": "alice_cli.web.settings:BrowseSettings",
     "news": "alice_cli.news.settings:NewsSettings",
+    "market": "alice_cli.market.settings:MarketSettings",
     "accounts": "alice_uta.settings:Accounts",
     "providers": "gateway.api.providers:ProviderSettings",
     "grants": "alice_uta.settings:Grants",
@@ -89,7 +92,26 @@ def _bar_reader(_: Services) -> "BarReader":
     from alice_cli.bars.reader import read_bars
     from alice_uta.ports import BarReader
 
-    return BarReader(read_bars)
+    return BarReader(partial(read_bars, above_zero=True))
+
+
+def _market_data(services: Services) -> "MarketData":
+    from alice_cli.market.feed import Feed
+    from alice_uta.ports import MarketData
+
+    feed = services.get(Feed)
+    return MarketData(feed.daily, feed.quotes, feed.rate, feed.bars_since, feed.actions_since, feed.hours)
+
+
+def _broker_quotes(services: Services) -> "BrokerQuotes":
+    from alice_cli.market.ports import BrokerQuotes
+
+    def quote(account: str, symbol: str) -> "Quote":
+        from alice_uta.desk import Desk
+
+        return services.get(Desk).account(account).outside_quote(symbol)
+
+    return BrokerQuotes(quote)
 
 
 def _issue_conditions(services: Services) -> "issues.Conditions":
@@ -132,6 +154,8 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "alice_workspace.issues.ports.CommandLine": _issue_commands,
     "alice_workspace.issues.ports.Conditions": _issue_conditions,
     "alice_workspace.issues.ports.News": _issue_news,
+    "alice_uta.ports.MarketData": _market_data,
+    "alice_cli.market.ports.BrokerQuotes": _broker_quotes,
 }
 
 

@@ -25,15 +25,16 @@ def ends(times: Times, interval: Interval) -> Times:
     return bounds(times + sunday_opens_the_week, interval)[1] - 1
 
 
-def added_up(short: Columns, interval: Interval) -> Columns:
+def added_up(short: Columns, theirs: Interval, interval: Interval) -> Columns:
     starts = bounds(short.time, interval)[0]
     firsts = np.flatnonzero(np.diff(starts, prepend=starts[:1] - 1))
     if not len(firsts):
         return short
     lasts = np.append(firsts[1:], len(starts)) - 1
+    lag = short.time[firsts] % SECONDS[theirs]  # New York's hours begin at half past
     return Columns(
-        starts[firsts],
-        np.maximum(ends(starts[firsts], interval), short.end[lasts]),
+        starts[firsts] + lag,
+        ends(starts[firsts], interval) + lag,
         short.open[firsts],
         np.maximum.reduceat(short.high, firsts),
         np.minimum.reduceat(short.low, firsts),

@@ -1,16 +1,21 @@
 """Bars from a file, as Yahoo, Nasdaq, TradingView and spreadsheets export them. Research and the simulator share it."""
 
+import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from decimal import Decimal
-from itertools import pairwise
-from typing import NamedTuple
 
+import numpy as np
+
+from alice_cli.bars.intervals import DAY
+from alice_cli.bars.series import Bar, Floats, Times, as_bars, label_of
 from gateway.api import BadInput
-from gateway.api.sheets import Dialect, Sheet, is_blank, place_of, read_sheet
+from gateway.api.cells import is_blank
+from gateway.api.sheets import MAX_ROWS, Dialect, Outline, Sheet, find_header, lines_of, place_of
 
 _PRICES = ("open", "high", "low", "close")
+_NUMBERS = (*_PRICES, "volume")
 _NAMES = {
     "time": (
         "date",
@@ -31,50 +36,84 @@ _NAMES = {
     "volume": ("volume", "vol", "v"),
 }
 _NOT_A_BAR = re.compile(r"dividend|split|capital gain", re.IGNORECASE)
-_ROUNDING = Decimal("0.0001")  # adjusted prices stray outside their own range by about this much
-_SHORTEST_DAY = timedelta(hours=20)
+_ROUNDING = 0.0001  # adjusted prices stray outside their own range by about this much
+_SHORTEST_DAY = 20 * 3600
+_LARGEST = 1e18
+_SAMPLE_ROWS = 200
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-class Bar(NamedTuple):
-    """`time` is a date for a daily or longer bar, and otherwise a datetime with a zone."""
+@dataclass(frozen=True)
+class BarFile:
+    """Oldest first, and never empty. `numbers` has a row each for open, high, low, close and volume."""
 
-    time: date
-    open: Decimal
-    high: Decimal
-    low: Decimal
-    close: Decimal
-    volume: Decimal | None
+    time: Times
+    numbers: Floats
+    is_daily: bool
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __iter__(self) -> Iterator[Bar]:
+        return as_bars(self.time, list(self.numbers), is_daily=self.is_daily)
+
+    @property
+    def span(self) -> tuple[date, date]:
+        return label_of(self.time[0], is_daily=self.is_daily), label_of(self.time[-1], is_daily=self.is_daily)
 
 
-def read_bars(content: bytes, name: str, dialect: Dialect) -> list[Bar]:
-    """Oldest first, and never empty. A row with no prices, such as a holiday or a dividend, is passed over."""
-    sheet = read_sheet(content, name, _recognise, "columns for date, open, high, low and close")
+def read_bars(content: bytes, name: str, dialect: Dialect, *, above_zero: bool = False) -> BarFile:
+    """A row with no prices, such as a holiday or a dividend, is passed over."""
+    outline = find_header(content, name, _recognise, "columns for date, open, high, low and close")
+    with contextlib.suppress(ValueError, BadInput):  # the careful way copes, or names the line
+        return _checked(*_read_plain(outline, dialect), dialect, above_zero)
+    return _checked(*_read_carefully(outline.sheet(), dialect), dialect, above_zero)
+
+
+def _read_plain(outline: Outline, dialect: Dialect) -> tuple[Sheet, Floats]:
+    """Most large files are nothing but bare numbers, which numpy reads in a tenth of the time and memory."""
+    sample, sheet, places = outline.sheet(_SAMPLE_ROWS), outline.blank(), outline.places
+    if len(sample.lines) < _SAMPLE_ROWS or sample.decimal_mark(_NUMBERS, dialect) != ".":
+        raise ValueError("not worth it, or not plain")
+    keys = {at: key for key, at in places.items()}
+    kinds = [(keys.get(at, f"{at}"), "U1" if at not in keys else "f8" if keys[at] in _NUMBERS else "O") for at in range(len(outline.header))]
+    table = np.loadtxt(
+        lines_of(outline.text), kinds, comments=None, delimiter=outline.separator, skiprows=outline.header_line, quotechar='"'
+    )
+    numbers = np.array([table[key] if key in places else np.full(len(table), np.nan) for key in _NUMBERS])
+    if len(table) > MAX_ROWS or np.isnan(numbers[:4]).any():
+        raise ValueError("not plain")
+    sheet.lines = [0] * len(table)
+    sheet.columns = {key: list(map(str.strip, table[key])) for key in places if key not in _NUMBERS}
+    return sheet, numbers
+
+
+def _read_carefully(sheet: Sheet, dialect: Dialect) -> tuple[Sheet, Floats]:
     _drop_other_rows(sheet)
     if not sheet.lines:
-        raise BadInput(f"{name} has a header and no bars")
-    if sheet.headings["close"].lower() == "close/last":  # Nasdaq's, whose dates are always month first
-        dialect = dialect._replace(
-            date_order=dialect.date_order or ("mdy" if "/" in sheet.columns["time"][0] else None)
-        )
-    if "clock" in sheet.columns:
-        sheet.columns["time"] = [
-            f"{day} {clock}".strip() for day, clock in zip(sheet.columns["time"], sheet.columns["clock"], strict=True)
-        ]
-    times = _as_days_or_instants(sheet.times("time", dialect), dialect)
-    mark = sheet.decimal_mark((*_PRICES, "volume"), dialect)
-    volumes = sheet.numbers("volume", mark) if "volume" in sheet.columns else [None] * len(times)
-    bars: dict[date, Bar] = {}
-    for row, (time, volume, *prices) in enumerate(
-        zip(times, volumes, *(sheet.numbers(key, mark) for key in _PRICES), strict=True)
-    ):
-        bar = _bar(sheet, row, time, prices, volume)
-        if bars.setdefault(time, bar) != bar:
-            raise sheet.fault(
-                row,
-                f"there are two different bars for {time.isoformat()}",
-                "keep one symbol, and one bar for each time",
-            )
-    return sorted(bars.values())
+        raise BadInput(f"{sheet.name} has a header and no bars")
+    mark, numbers = sheet.decimal_mark(_NUMBERS, dialect), np.full((len(_NUMBERS), len(sheet.lines)), np.nan)
+    for place, key in enumerate(_NUMBERS):
+        if key in sheet.columns:
+            numbers[place] = sheet.floats(key, mark)
+            del sheet.columns[key]
+    return sheet, numbers
+
+
+def _checked(sheet: Sheet, numbers: Floats, dialect: Dialect, above_zero: bool) -> BarFile:
+    if len(symbols := {cell.upper() for cell in set(sheet.columns.get("symbol", ())) if cell}) > 1:
+        message = f"{sheet.name} holds several symbols: {', '.join(sorted(symbols)[:5])}"
+        raise BadInput(message, "export one symbol to a file")
+    times, is_daily = _times(sheet, dialect)
+    _check_prices(sheet, numbers, above_zero)
+    numbers[1], numbers[2] = numbers[:4].max(axis=0), numbers[:4].min(axis=0)
+    distinct, firsts, same_as = np.unique(times, return_index=True, return_inverse=True)
+    if len(distinct) < len(times):
+        first = numbers[:, firsts[same_as]]
+        if len(rows := np.flatnonzero(~np.isclose(numbers, first, 0, 0, equal_nan=True).all(axis=0))):
+            problem = f"there are two different bars for {label_of(times[rows[0]], is_daily=is_daily).isoformat()}"
+            raise sheet.fault(int(rows[0]), problem, "keep one symbol, and one bar for each time")
+    return BarFile(distinct, numbers[:, firsts], is_daily)
 
 
 def _recognise(headings: list[str]) -> Mapping[str, int] | None:
@@ -103,30 +142,40 @@ def _drop_other_rows(sheet: Sheet) -> None:
         return not all(is_blank(cells[row]) or _NOT_A_BAR.search(cells[row]) for cells in prices)
 
     sheet.keep(is_bar)
-    if len(symbols := {cell.upper() for cell in sheet.columns.get("symbol", ()) if cell}) > 1:
-        raise BadInput(
-            f"{sheet.name} holds several symbols: {', '.join(sorted(symbols)[:5])}", "export one symbol to a file"
-        )
 
 
-def _as_days_or_instants(times: list[datetime], dialect: Dialect) -> list[date]:
-    zone = dialect.timezone
-    instants = [time if time.tzinfo else time.replace(tzinfo=zone or UTC) for time in times]
-    if any(timedelta(0) < later - earlier < _SHORTEST_DAY for earlier, later in pairwise(sorted(instants))):
-        return list(instants)
+def _times(sheet: Sheet, dialect: Dialect) -> tuple[Times, bool]:
+    """And whether they are days, which are then given as midnight UTC of their dates."""
+    cells, zone = sheet.columns["time"], dialect.timezone
+    if sheet.headings["close"].lower() == "close/last" and "/" in cells[0]:  # Nasdaq's, which is always month first
+        dialect = dialect._replace(date_order=dialect.date_order or "mdy")
+    if "clock" in sheet.columns:
+        sheet.columns["time"] = [f"{day} {at}".strip() for day, at in zip(cells, sheet.columns["clock"], strict=True)]
+    read = sheet.times("time", dialect)
+    instants = [time if time.tzinfo else datetime.combine(time, time.time(), zone or UTC) for time in read]
+    seconds = np.fromiter(map(datetime.timestamp, instants), np.float64).astype(np.int64)
+    gaps = np.diff(np.sort(seconds))
+    if ((gaps > 0) & (gaps < _SHORTEST_DAY)).any():
+        return seconds, False
     days = [(time.astimezone(zone) if zone else time).date() for time in instants]
     weekdays = {day.weekday() for day in days}
     opens_the_evening_before = 6 in weekdays and not weekdays & {4, 5} and all(time.hour >= 12 for time in instants)
-    return [day + timedelta(days=1) for day in days] if opens_the_evening_before and not zone else days
+    first = _EPOCH.date() - timedelta(days=opens_the_evening_before and not zone)
+    return np.array([(day - first).days * DAY for day in days], np.int64), True
 
 
-def _bar(sheet: Sheet, row: int, time: date, prices: list[Decimal | None], volume: Decimal | None) -> Bar:
-    open_, high, low, close = prices
-    if open_ is None or high is None or low is None or close is None:
-        raise sheet.fault(row, f"it has no {_PRICES[prices.index(None)]}")
-    top, bottom, slack = max(open_, close), min(open_, close), abs(close) * _ROUNDING
-    if high < low or top > high + slack or bottom < low - slack:
-        raise sheet.fault(row, f"open {open_} and close {close} do not lie between low {low} and high {high}")
-    if volume is not None and volume < 0:
-        raise sheet.fault(row, f"its volume is {volume}")
-    return Bar(time, open_, max(high, top), min(low, bottom), close, volume)
+def _check_prices(sheet: Sheet, numbers: Floats, above_zero: bool) -> None:
+    open_, high, low, close, volume = numbers
+    slack = np.abs(close) * _ROUNDING
+    is_outside = (high < low) | (np.maximum(open_, close) > high + slack) | (np.minimum(open_, close) < low - slack)
+    faults = (
+        *((np.isnan(numbers[place]), f"it has no {key}") for place, key in enumerate(_PRICES)),
+        ((np.abs(numbers) >= _LARGEST).any(axis=0), "it has a number of more than 18 digits"),
+        (is_outside, "open {0} and close {3} do not lie between low {2} and high {1}"),
+        (volume < 0, "its volume is {4}"),
+        ((low <= 0) & above_zero, "it has a price of {2}, and the simulator trades only above 0"),
+    )
+    for is_faulty, problem in faults:
+        if is_faulty.any():
+            row = int(is_faulty.argmax())
+            raise sheet.fault(row, problem.format(*(f"{number:.15g}" for number in numbers[:, row])))

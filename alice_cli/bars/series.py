@@ -1,6 +1,6 @@
 """A symbol's bars as columns, with where they came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -42,6 +42,11 @@ class Columns(NamedTuple):
     def rows(self, which: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Columns":
         return Columns._make(column[which] for column in self)
 
+    def repriced(self, factor: float) -> "Columns":
+        """Rounded, so that 124.81 times 4 is 499.24 and no neighbour of it."""
+        open_, high, low, close = ((prices * factor).round(10) for prices in self[2:6])
+        return self._replace(open=open_, high=high, low=low, close=close)
+
     def replacing(self, older: "Columns") -> "Columns":
         """These, between the older bars that lie before and after them."""
         if not len(self.time):
@@ -69,9 +74,7 @@ class Bars:
         return len(self.columns.time)
 
     def __iter__(self) -> Iterator[Bar]:
-        for time, _, open_, high, low, close, volume in zip(*(each.tolist() for each in self.columns), strict=True):
-            traded = exact(volume) if volume == volume else None
-            yield Bar(self.label(time), exact(open_), exact(high), exact(low), exact(close), traded)
+        return as_bars(self.columns.time, self.columns[2:], is_daily=SECONDS[self.interval] >= DAY)
 
     @property
     def as_of(self) -> datetime:
@@ -87,7 +90,21 @@ class Bars:
 
     def label(self, time: int) -> date:
         """One of `columns.time` as it is shown: a date for a daily or longer bar, and otherwise a datetime."""
-        return moment(time).date() if SECONDS[self.interval] >= DAY else moment(time)
+        return label_of(time, is_daily=SECONDS[self.interval] >= DAY)
+
+
+def as_bars(times: Times, numbers: Sequence[Floats], *, is_daily: bool) -> Iterator[Bar]:
+    """A few thousand at a time, so that a long series never exists as objects."""
+    for first in range(0, len(times), 4096):
+        some = slice(first, first + 4096)
+        labels = (label_of(time, is_daily=is_daily) for time in times[some].tolist())
+        *prices, volumes = (map(Decimal, map(repr, column[some].tolist())) for column in numbers)
+        traded = (None if volume.is_nan() else volume for volume in volumes)
+        yield from map(Bar._make, zip(labels, *prices, traded, strict=True))
+
+
+def label_of(time: int, *, is_daily: bool) -> date:
+    return moment(time).date() if is_daily else moment(time)
 
 
 def moment(seconds: float) -> datetime:

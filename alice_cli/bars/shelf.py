@@ -12,6 +12,8 @@ from alice_cli.bars.series import Columns
 from gateway.api import Damaged, Value
 from gateway.storage import files
 
+MOST_SLIPS = 1000
+
 _TYPES = ("<i8", "<i8", "<f8", "<f8", "<f8", "<f8", "<f8")
 
 
@@ -22,7 +24,11 @@ class Label(Value):
     currency: str | None = None
     covers: tuple[int, int] = (0, 0)  # every bar that closed between these times is here
     fetched: int = 0
+    is_forming: bool = False  # whether the newest bar was still open then
+    slips: tuple[int, ...] = ()  # the times of bars that are about a hundred times the one before, or a hundredth
     splits: dict[int, float] = {}  # new shares for each old one, by the time of the first bar in new shares
+    dividends: dict[int, float] = {}
+    lists_actions: bool = False  # whether those two are complete
 
 
 class Shelved(NamedTuple):
@@ -31,10 +37,16 @@ class Shelved(NamedTuple):
 
 
 def shelve(path: Path, label: Label, columns: Columns) -> None:
-    heading = label.but(count=len(columns.time)).model_dump_json().encode()
+    heading = label.but(count=len(columns.time), slips=_slips(columns)).model_dump_json().encode()
     padding = b" " * (-(len(heading) + 1) % 8)
     body = (np.ascontiguousarray(column, kind).data for column, kind in zip(columns, _TYPES, strict=True))
     files.replace(path, b"".join([heading, padding, b"\n", *body]))
+
+
+def _slips(columns: Columns) -> tuple[int, ...]:
+    with np.errstate(all="ignore"):
+        powers = np.abs(np.log10(columns.close[1:] / columns.close[:-1]))
+    return tuple(columns.time[1:][np.abs(powers - 2) < 0.15][:MOST_SLIPS].tolist())
 
 
 def take(path: Path) -> Shelved | None:

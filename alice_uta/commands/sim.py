@@ -116,12 +116,10 @@ def load(
     account, simulator, symbol = _instrument(desk, alice_id)
     call.channel.progress(f"reading {file}")
     bars = reader.read(call.read_file(file), file, Dialect(date_order, decimal, timezone))
-    if bad := next((bar for bar in bars if bar.low <= 0), None):
-        raise BadInput(f"{file} has a price of {bad.low} on {bad.time}, and the simulator trades only above 0")
     with account.exclusive():
         simulator.load(symbol, bars)
     quote = account.quotes([symbol]).get(symbol)
-    first, last = bars[0].time.isoformat(), bars[-1].time.isoformat()
+    first, last = (time.isoformat() for time in bars.span)
     is_past = last[:10] <= account.today().isoformat()
     note = f"To replay them: alice-uta account add --id replay --broker sim --start {first[:10]}" if is_past else None
     return Loaded(

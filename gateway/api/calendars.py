@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, timedelta
-from typing import Any
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
 from gateway.api.errors import Unavailable
@@ -13,6 +13,46 @@ from gateway.storage.answers import Answers
 
 YEARS_BACK, YEARS_AHEAD = 3, 3
 LIFETIME = timedelta(days=30)
+
+
+class Hours(Protocol):
+    """When something trades."""
+
+    zone: ZoneInfo
+
+    def covers(self, day: date) -> bool: ...
+    def hours(self, day: date) -> tuple[datetime, datetime] | None: ...
+    def is_open(self, at: datetime) -> bool: ...
+    def next_close(self, at: datetime) -> datetime | None: ...
+    def last_traded(self, at: datetime) -> datetime: ...
+
+
+class RoundTheClock:
+    """Days are UTC's. With `weekends` off, it is shut from 22:00 on Friday to 22:00 on Sunday, as currencies are."""
+
+    zone = ZoneInfo("UTC")
+
+    def __init__(self, *, weekends: bool) -> None:
+        self._weekends = weekends
+
+    def covers(self, day: date) -> bool:
+        return True
+
+    def hours(self, day: date) -> tuple[datetime, datetime] | None:
+        if not self._weekends and day.weekday() > 4:
+            return None
+        return datetime.combine(day, time(), UTC), datetime.combine(day, time(23, 59, 59), UTC)
+
+    def is_open(self, at: datetime) -> bool:
+        return self._weekends or (at.astimezone(UTC) + timedelta(hours=2)).weekday() < 5
+
+    def next_close(self, at: datetime) -> datetime:
+        sessions = filter(None, (self.hours(at.astimezone(UTC).date() + timedelta(days)) for days in range(4)))
+        return next(close for _, close in sessions if close > at)
+
+    def last_traded(self, at: datetime) -> datetime:
+        day = at.astimezone(UTC).date()
+        return at if self.is_open(at) else datetime.combine(day - timedelta(day.weekday() - 4), time(22), UTC)
 
 
 class Calendar:

@@ -3,7 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from alice_cli.bars.reader import Bar, read_bars
+from alice_cli.bars.reader import read_bars
+from alice_cli.bars.series import Bar
 from gateway.api import BadInput
 from gateway.api.sheets import Dialect
 
@@ -30,13 +31,13 @@ FILES = {
 
 
 def read(text, **dialect):
-    return read_bars(text.encode(), "x.csv", Dialect(**dialect))
+    return list(read_bars(text.encode(), "x.csv", Dialect(**dialect)))
 
 
 @pytest.mark.parametrize("source", FILES)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_each_export_gives_the_same_bars(source, encoding):
-    assert read_bars(FILES[source].encode(encoding), "x.csv", Dialect()) == EXPECTED
+    assert list(read_bars(FILES[source].encode(encoding), "x.csv", Dialect())) == EXPECTED
 
 
 def test_intraday_times_keep_their_zone():

@@ -2,7 +2,7 @@
 
 import contextlib
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import groupby, repeat
@@ -123,7 +123,7 @@ class Simulator(Broker):
         with self._changing() as exchange:
             exchange.trade(symbol, Candle.flat(exchange.now, price), "set by hand", liquidity)
 
-    def load(self, symbol: str, bars: Sequence[Bar]) -> None:
+    def load(self, symbol: str, bars: Iterable[Bar]) -> None:
         """Bars up to the account's clock give the price. Later ones wait for `advance`."""
         with self._changing() as exchange:
             self._history.load(symbol, bars)

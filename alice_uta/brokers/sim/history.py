@@ -3,7 +3,7 @@
 import math
 import random
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -46,7 +46,7 @@ class History:
     def origin(self, symbol: str) -> Origin | None:
         return "loaded bars" if self._path(symbol).exists() else "generated" if symbol in GENERATED else None
 
-    def load(self, symbol: str, bars: Sequence[Bar]) -> None:
+    def load(self, symbol: str, bars: Iterable[Bar]) -> None:
         """These replace any earlier bars over the same stretch of time."""
         lines = [_line(bar) for bar in bars]
         old, first, last = self._lines(symbol), lines[0][:10], f"{lines[-1][:10]}~"
