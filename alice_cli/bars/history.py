@@ -57,7 +57,9 @@ class History(Service):
         columns = columns.rows(slice(max(kept_from, len(columns.time) - count) if count else kept_from, None))
         if not len(columns.time):
             since = f" from {start:%Y-%m-%d %H:%M}" if start else ""
-            message = f"{asset.symbol} has no {interval} bar{since} that had closed by {moment(until):%Y-%m-%d %H:%M} UTC"
+            message = (
+                f"{asset.symbol} has no {interval} bar{since} that had closed by {moment(until):%Y-%m-%d %H:%M} UTC"
+            )
             raise NoData(f"{message} ({got.stale_reason or got.source})")
         label = got.shelved.label
         return Bars(

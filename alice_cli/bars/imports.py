@@ -65,7 +65,9 @@ class Imports(Service):
 
     def _held(self, symbol: str) -> list[Interval]:
         if not (held := self.intervals(symbol)):
-            raise NotFound(f"{symbol} was not imported{did_you_mean(symbol, self.symbols())}", "see: alice market imports")
+            raise NotFound(
+                f"{symbol} was not imported{did_you_mean(symbol, self.symbols())}", "see: alice market imports"
+            )
         return held
 
     def _folder_of(self, symbol: str) -> Path:

@@ -76,9 +76,17 @@ def _read_plain(outline: Outline, dialect: Dialect) -> tuple[Sheet, Floats]:
     if len(sample.lines) < _SAMPLE_ROWS or sample.decimal_mark(_NUMBERS, dialect) != ".":
         raise ValueError("not worth it, or not plain")
     keys = {at: key for key, at in places.items()}
-    kinds = [(keys.get(at, f"{at}"), "U1" if at not in keys else "f8" if keys[at] in _NUMBERS else "O") for at in range(len(outline.header))]
+    kinds = [
+        (keys.get(at, f"{at}"), "U1" if at not in keys else "f8" if keys[at] in _NUMBERS else "O")
+        for at in range(len(outline.header))
+    ]
     table = np.loadtxt(
-        lines_of(outline.text), kinds, comments=None, delimiter=outline.separator, skiprows=outline.header_line, quotechar='"'
+        lines_of(outline.text),
+        kinds,
+        comments=None,
+        delimiter=outline.separator,
+        skiprows=outline.header_line,
+        quotechar='"',
     )
     numbers = np.array([table[key] if key in places else np.full(len(table), np.nan) for key in _NUMBERS])
     if len(table) > MAX_ROWS or np.isnan(numbers[:4]).any():

@@ -53,7 +53,7 @@ class Quotes(Service):
         self._answers = Answers(home / "cache/quotes")
 
     def many(self, symbols: Iterable[str], source: str | None = None) -> dict[str, Quote | AliceError]:
-        """By each symbol as it was given. Where no source has a fresh quote, the newest that any has is marked stale."""
+        """By each symbol as it was given. Where no source has a fresh quote, the newest is given, marked stale."""
         assets, order = {typed: identify(typed) for typed in symbols}, self._config.get(MarketSettings).quotes
         untried = {
             asset: [source_named(name) for name in ([source] if source else order.of(asset.asset_class))]

@@ -24,7 +24,9 @@ class Tape(Service):
         found = {symbol: self._last_close(symbol, IMPORTED, as_of) for symbol in imported}
         if as_of and remote:
             with ThreadPoolExecutor(AT_ONCE) as pool:
-                found.update(zip(remote, pool.map(lambda one: self._last_close(one, source, as_of), remote), strict=True))
+                found.update(
+                    zip(remote, pool.map(lambda one: self._last_close(one, source, as_of), remote), strict=True)
+                )
         elif remote:
             found.update(self._quotes.many(remote, source))
         return [found[symbol] for symbol in symbols]

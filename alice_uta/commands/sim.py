@@ -18,7 +18,6 @@ from gateway.api import (
     OWNER,
     READ,
     WRITE,
-    BadInput,
     Call,
     Group,
     Moment,

@@ -7,7 +7,21 @@ from alice_cli.bars.intervals import Adjustment, Interval, TypedInterval
 from alice_cli.commands.market import SourceName, Symbol, market
 from alice_cli.market.quotes import Quote
 from alice_cli.market.tape import Tape
-from gateway.api import DETAIL, READ, AliceError, BadInput, Clock, Duration, Listing, Moment, Number, Page, Percent, Row, about
+from gateway.api import (
+    DETAIL,
+    READ,
+    AliceError,
+    BadInput,
+    Clock,
+    Duration,
+    Listing,
+    Moment,
+    Number,
+    Page,
+    Percent,
+    Row,
+    about,
+)
 from gateway.api.sourced import AsOf, Sourced
 
 MOST_SYMBOLS = 200

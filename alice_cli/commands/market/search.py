@@ -34,7 +34,11 @@ def search(
     found = catalog.search(query, kind)
     if not found.candidates:
         hint = "try another spelling, or the symbol with its exchange's suffix, such as 0700.HK"
-        raise all_failed(f'match for "{query}"', found.failures) if found.failures else NotFound(f'nothing is called "{query}"', hint)
+        raise (
+            all_failed(f'match for "{query}"', found.failures)
+            if found.failures
+            else NotFound(f'nothing is called "{query}"', hint)
+        )
     notes = [
         None if found.certain else "No one symbol is called exactly that: choose from these.",
         as_of and "These are today's listings, and not point-in-time: what has left the market since is missing.",

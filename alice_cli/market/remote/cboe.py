@@ -1,6 +1,5 @@
 """Cboe's delayed quotes and daily bars of US stocks, funds and indexes, through OpenBB."""
 
-import asyncio
 import threading
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
@@ -13,7 +12,6 @@ from alice_cli.market.assets import identify
 from alice_cli.market.sources import unknown_to
 from gateway.api.errors import NoData, UnknownSymbol
 from gateway.worker import openbb
-from gateway.worker.jobs import resolve
 
 _NEW_YORK = ZoneInfo("America/New_York")
 _THEIRS = {"^GSPC": "^SPX"}
