@@ -19,6 +19,7 @@ _SHORTEST_WITHIN: tuple[tuple[timedelta, Interval], ...] = (
     (timedelta(days=6), "1m"),
     (timedelta(days=55), "5m"),
     (timedelta(days=700), "1h"),
+    (timedelta.max, "1d"),
 )
 
 
@@ -38,7 +39,7 @@ class Feed(Service):
 
     def bars_since(self, symbol: str, start: datetime) -> "Bars":
         age = self._clock.now() - start
-        interval = next((interval for within, interval in _SHORTEST_WITHIN if age <= within), "1d")
+        interval = next(interval for within, interval in _SHORTEST_WITHIN if age <= within)
         return self._history().bars(symbol, interval, start=start, imported=False)
 
     def actions_since(self, symbol: str, day: date) -> list["Action"]:

@@ -67,6 +67,10 @@ class AwaitingApproval(AliceError):
     code, exit_code = "awaiting-approval", 8
 
 
+def not_asked(provider: str) -> Unavailable:
+    return Unavailable(f"ALICE_OFFLINE is set, so {provider} was not asked", "unset it", code="offline")
+
+
 def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
     """The tail of a message, such as `; did you mean "alpaca-paper"?`, or nothing where no choice is near."""
     import difflib

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from gateway.api.errors import AliceError, BadInput, NotFound, Unavailable
+from gateway.api.errors import AliceError, BadInput, NotFound, Unavailable, not_asked
 from gateway.api.providers import Providers
 from gateway.api.services import Clock, Home, Service
 from gateway.api.worker import DEADLINE_SECONDS, Worker
@@ -128,6 +128,8 @@ class Fetcher(Service):
 
     def _fetch(self, request: Request) -> Fetched:
         provider, asked = request.provider, self._clock.now()
+        if self._worker.is_offline:
+            raise not_asked(provider)
         self._providers.spend(provider)
         try:
             value = self._worker.run(

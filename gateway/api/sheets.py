@@ -114,9 +114,9 @@ class Sheet:
             if max(int(match[1]), int(match[3])) > 12:
                 return int(match[1]) > 12
         for row, cell in enumerate(cells):
-            if (match := NUMERIC_DATE.match(cell)) and match[2] != "." and int(match[1]) != int(match[3]):
+            if (date := NUMERIC_DATE.match(cell)) and date[2] != "." and int(date[1]) != int(date[3]):
                 raise self.fault(
-                    row, f'"{match[0]}" could be month first or day first', "add --date-order mdy or --date-order dmy"
+                    row, f'"{date[0]}" could be month first or day first', "add --date-order mdy or --date-order dmy"
                 )
         return True
 

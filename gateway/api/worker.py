@@ -99,6 +99,10 @@ class Worker(Service):
         self._timers: dict[_Process, threading.Timer] = {}
         self._lock = threading.Lock()
 
+    @property
+    def is_offline(self) -> bool:
+        return wire.is_offline()
+
     def run(self, lane: str, function: str, arguments: Mapping[str, Any], seconds: float = DEADLINE_SECONDS) -> Any:
         """Call "module:function" with keyword arguments. An `AliceError` raised there is raised here."""
         process = self._enter(lane)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gateway import wire
-from gateway.api.errors import AliceError, BadInput, NoData, NoKey, RateLimited, Unavailable, UnknownSymbol
+from gateway.api.errors import AliceError, BadInput, NoData, NoKey, RateLimited, Unavailable, UnknownSymbol, not_asked
 from gateway.api.values import harmless
 
 _RATE_LIMITED = {"YFRateLimitError", "RateLimitExceeded", "DDoSProtection"}
@@ -29,7 +29,7 @@ def translate(provider: str, error: BaseException) -> AliceError:
         return for_status(provider, status)
     if not status and kinds & _UNREACHABLE:
         if wire.is_offline():
-            return Unavailable(f"ALICE_OFFLINE is set, so {provider} was not asked", "unset it", code="offline")
+            return not_asked(provider)
         return Unavailable(f"{provider} could not be reached: {said}", "check the connection, then try again")
     if status or kinds & _UNKNOWN:
         return UnknownSymbol(f"{provider} does not know it: {said}", "look it up with: alice market search --query …")

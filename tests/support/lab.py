@@ -1,12 +1,14 @@
 """Bars for a test to study, and scripts run on them."""
 
 import shlex
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 
 from alice_cli.bars.imports import Imports
+from alice_cli.bars.reader import BarFile
 from alice_cli.bars.series import Bar
+from gateway.api.values import parse_moment
 from tests.support.desk import InProcess
 
 FIRST_DAY = date(2024, 1, 1)
@@ -34,7 +36,7 @@ class Lab(InProcess):
         rows = [[row] * 4 if isinstance(row, int | float) else row for row in rows]
         times = times or [day(number) for number in range(len(rows))]
         bars = [Bar(time, *[*row, None][:5]) for time, row in zip(times, rows, strict=True)]
-        imports.add(symbol, bars, interval, adjusted, None)
+        imports.add(symbol, _as_file(bars), interval, adjusted, None)
 
     def quant(self, script, flags="", code=0):
         return self(f"alice analysis quant --script={shlex.quote(script)} {flags}", code=code)
@@ -52,3 +54,8 @@ class Lab(InProcess):
     def backtest(self, rows, entry, flags="", code=0):
         self.keep("T", rows)
         return self(f"alice analysis backtest --symbol T --entry {shlex.quote(entry)} {flags}", code=code)
+
+
+def _as_file(bars):
+    times = np.array([parse_moment(bar.time.isoformat()).timestamp() for bar in bars], np.int64)
+    return BarFile(times, np.array([bar[1:] for bar in bars], float).T, not isinstance(bars[0].time, datetime))

@@ -95,6 +95,8 @@ class Web:
 class ReroutedWorker(Worker):
     """Every lane runs in one process that outlives each test's home, so the libraries are imported once."""
 
+    is_offline = False
+
     def __init__(self, folder, web):
         super().__init__(Home(folder))
         self._port = web.port

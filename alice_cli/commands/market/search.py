@@ -41,7 +41,7 @@ def search(
         )
     notes = [
         None if found.certain else "No one symbol is called exactly that: choose from these.",
-        as_of and "These are today's listings, and not point-in-time: what has left the market since is missing.",
+        "These are today's listings, not those of --as-of." if as_of else None,
     ]
     return Matches(
         source=", ".join(dict.fromkeys(entry.source for entry, _ in found.candidates)),
