@@ -67,9 +67,17 @@ def _checks(_: Services) -> "Checks":
     import alice_cli.news.health
     import alice_uta.health
     import alice_workspace.health
+    import alice_workspace.scheduling.health
     from gateway.api.health import Checks
 
-    return Checks([alice_uta.health.check, alice_workspace.health.check, alice_cli.news.health.check])
+    return Checks(
+        [
+            alice_uta.health.check,
+            alice_workspace.health.check,
+            alice_workspace.scheduling.health.check,
+            alice_cli.news.health.check,
+        ]
+    )
 
 
 def _toolbox(services: Services) -> "Toolbox":

@@ -6,6 +6,7 @@ import fcntl
 import os
 import sys
 import time
+from collections.abc import Mapping
 
 from gateway import client, wire
 
@@ -47,7 +48,8 @@ class Launcher:
         asks_about_commands = {"--help", "-h", "--schema", "--version"}.intersection(self.argv)
         standalone = self.argv[:1] in ([], ["help"], ["demo"], ["completion"], ["__complete"])
         standalone |= self.argv[:1] in (["backup"], ["restore"]) and self.address == wire.socket_path(self.home, None)
-        return bool(asks_about_commands) or standalone or self.argv[:2] in (["gateway", "status"], ["gateway", "stop"])
+        standalone |= self.argv[:2] in (["gateway", verb] for verb in ("status", "stop", "install"))
+        return bool(asks_about_commands) or standalone
 
     def _answer_here(self) -> tuple[bytes, int]:
         import socket
@@ -129,15 +131,15 @@ class Launcher:
         raise LaunchError(f"the gateway did not start: {cause}", f"the whole log is {log_path}")
 
 
-def clean_environment(home: str) -> dict[str, str]:
+def clean_environment(home: str, shell: Mapping[str, str] = os.environ) -> dict[str, str]:
     """The gateway outlives its first caller, and must not inherit that caller's keys or Python settings."""
     kept = {
         name: value
-        for name, value in os.environ.items()
+        for name, value in shell.items()
         if name.upper() in _KEPT_VARIABLES or name.startswith(("LC_", "XDG_"))
     }
     workspaces = f"{home}/workspaces/"
-    path = [folder for folder in os.get_exec_path() if os.path.isabs(folder) and not folder.startswith(workspaces)]
+    path = [folder for folder in os.get_exec_path(shell) if os.path.isabs(folder) and not folder.startswith(workspaces)]
     return {**kept, "PATH": os.pathsep.join(path), "ALICE_HOME": home}
 
 

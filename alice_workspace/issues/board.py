@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
-from alice_workspace.issues import folder
+from alice_workspace.issues import files
 from alice_workspace.issues.document import Document
-from alice_workspace.issues.folder import FOLDER, Fingerprint
+from alice_workspace.issues.files import FOLDER, Fingerprint
 from alice_workspace.issues.issue import Issue, Priority, has_words
 from alice_workspace.issues.vetting import Vetting
 from gateway.api import AliceError, BadInput, Call, Clock, NotFound, Refused, Service, Workspace, did_you_mean
@@ -57,7 +57,7 @@ class Card:
         return self.workspace.path / FOLDER / f"{self.id}.md"
 
     def document(self) -> Document:
-        return folder.read(self.workspace, f"{self.id}.md")
+        return files.read(self.workspace, f"{self.id}.md")
 
     def valid(self) -> Issue:
         if not self.issue:
@@ -116,12 +116,12 @@ class Board(Service):
 
     def add(self, workspace: Workspace, id: str, document: Document) -> None:
         with self._lock:
-            folder.write(workspace, f"{id}.md", document, new=True)
+            files.write(workspace, f"{id}.md", document, new=True)
 
     def edit(self, card: Card, change: Callable[[Document], Document]) -> None:
         with self._lock:
             try:
-                folder.write(card.workspace, f"{card.id}.md", change(card.document()))
+                files.write(card.workspace, f"{card.id}.md", change(card.document()))
             except BadInput as error:
                 raise BadInput(
                     f"{card.id} was not changed: {error.message}", error.hint or f"see {card.path}"
@@ -133,7 +133,7 @@ class Board(Service):
     def _refreshed(self, workspace: Workspace) -> _Shelf:
         old = self._shelves.get(workspace.id) or _Shelf()
         try:
-            found = folder.survey(workspace)
+            found = files.survey(workspace)
         except BadInput as error:
             known = old.cards.get(FOLDER)
             is_same = known and known.error == error.message
@@ -151,7 +151,7 @@ class Board(Service):
         try:
             if f"{id}.md" != name or id.startswith("__"):
                 raise BadInput("rename it: a name ends in .md, has no control character, and does not start with __")
-            document = folder.read(workspace, name)
+            document = files.read(workspace, name)
             return Card(workspace, id, self._vetting.issue_in(document), has_prompt=has_words(document.body))
         except AliceError as error:
             if error.retryable:

@@ -8,7 +8,7 @@ _LABEL = rf"{_DRESS}(?:(?i:status){_DRESS}:{_DRESS})?"
 _MARKER = r"(?i:(HEARTBEAT\\?_OK|CHAT\\?_NO|CHAT\\?_YES))(?![A-Za-z0-9])"
 
 _ALONE = re.compile(rf"^{_LABEL}{_MARKER}{_DRESS}$", re.MULTILINE)
-_OPENING = re.compile(rf"{_LABEL}{_MARKER}{_DRESS}(?:[:–—-]|$)[*_]{{0,2}}", re.MULTILINE)
+_OPENING = re.compile(rf"{_LABEL}{_MARKER}{_DRESS}(?::[*_]{{0,2}}|[–—-]\s|$)", re.MULTILINE)
 _ANYWHERE = re.compile(rf"(?<![A-Za-z0-9]){_MARKER}")
 _FENCED = re.compile(r"```\w*\s+(\S+)\s+```")
 _IN_WORDS = {"OK": "all clear", "NO": "nothing to report", "YES": ""}
@@ -28,7 +28,7 @@ def read_reply(reply: str) -> Message:
         reply = fenced[1]
     before, _, last = reply.rpartition("\n")
     opening, closing = _OPENING.match(reply), _ALONE.fullmatch(last)
-    is_urged = any(_kind(match) == "YES" for match in (opening, *_ALONE.finditer(reply)))
+    is_urged = any(_kind(match) == "YES" for match in (opening, _ANYWHERE.match(reply), *_ALONE.finditer(reply)))
     ends_quiet = _kind(closing) in ("OK", "NO") and not before.rstrip().endswith(":")
     text = _ALONE.sub("", reply[opening.end() :] if opening else reply)
     text = _ANYWHERE.sub(lambda match: _IN_WORDS[_kind(match)], text).strip()

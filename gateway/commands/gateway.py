@@ -1,7 +1,9 @@
 import os
+import shlex
 
 from gateway.api import ANYONE, READ, WRITE, Call, Group, Home, Moment, Result
 from gateway.api.lifecycle import Lifecycle
+from gateway.storage import files
 
 gateway = Group("The local process behind the four binaries.", default="status")
 
@@ -12,6 +14,12 @@ class Status(Result):
     home: str
     started: Moment | None = None
     offline: bool | None = None
+
+
+class Installed(Result):
+    path: str
+    to_start: str
+    to_remove: str
 
 
 @gateway.command(effect=READ, anywhere=True)
@@ -38,3 +46,19 @@ def stop(call: Call, home: Home, lifecycle: Lifecycle) -> Status:
     lifecycle.stopping.set()
     call.channel.outlast_gateway()
     return Status(running=False, home=str(home.path))
+
+
+@gateway.command(effect=WRITE, anywhere=True)
+def install(call: Call, home: Home) -> Installed:
+    """Write the systemd or launchd user unit that keeps the gateway, and so schedules, running around the clock."""
+    from gateway.units import unit_for
+
+    unit = unit_for(home.path, call.channel.environment() or os.environ)
+    files.make_folder(home / "run")
+    files.replace(unit.path, unit.content)
+    return Installed(
+        path=str(unit.path),
+        to_start=f"alice gateway stop && {unit.to_start}",
+        to_remove=f"{unit.to_stop} && rm {shlex.quote(str(unit.path))}",
+        note="Nothing is started yet. If an agent logs in by a variable, also run: alice-workspace agent remember",
+    )
