@@ -4,6 +4,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from alice_uta.analytics import bookkeeping
 from alice_uta.core import records
 from alice_uta.core.book import Book
 from alice_uta.core.commits import Entry, Operation
@@ -17,18 +18,20 @@ class Ledger(Projection[Book, records.Record]):
 
     # `members` lists the rows of each table under each filter, newest last, so a page and its total cost the same
     # however long the history is.
-    tables = """
+    tables = f"""
         CREATE TABLE entries (number INTEGER PRIMARY KEY, hash TEXT UNIQUE, author TEXT, status TEXT, body TEXT);
         CREATE TABLE orders (number INTEGER PRIMARY KEY, id TEXT UNIQUE, client_id TEXT, hash TEXT, body TEXT);
         CREATE TABLE activities (number INTEGER PRIMARY KEY, id TEXT UNIQUE, kind TEXT, at REAL, body TEXT);
         CREATE TABLE members (list TEXT, place INTEGER, number INTEGER, PRIMARY KEY (list, place)) WITHOUT ROWID;
         CREATE INDEX orders_by_client_id ON orders (client_id);
         CREATE INDEX orders_by_hash ON orders (hash);
+        {bookkeeping.TABLES}
     """
 
     def __init__(self, folder: Path, cache: Path) -> None:
         super().__init__(folder / "ledger.jsonl", cache / "ledger.sqlite")
         self.repair_hint = f"the owner can run: alice-uta git repair --account {folder.name}"
+        self._bookkeeper = bookkeeping.Bookkeeper(self.execute)
 
     def apply(self, record: records.Record) -> None:
         if entry := self._state.apply(record):
@@ -40,6 +43,7 @@ class Ledger(Projection[Book, records.Record]):
                 entry.model_dump_json(exclude_none=True),
             )
             self.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", *row)
+            self._bookkeeper.see_entry(record, entry)
             if isinstance(record, records.Committed | records.Synced):
                 symbols = record.symbols if record.type == "synced" else [op.symbol for op in entry.commit.operations]
                 self._enlist("entries", entry.number, *symbols)
@@ -53,6 +57,8 @@ class Ledger(Projection[Book, records.Record]):
             activity = record.activity
             sql = "INSERT OR IGNORE INTO activities (id, kind, at, body) VALUES (?, ?, ?, ?) RETURNING number"
             added = self.execute(sql, activity.id, activity.kind, activity.at.timestamp(), activity.model_dump_json())
+            if added:
+                self._bookkeeper.see_activity(added[0][0], activity)
             if added and activity.kind == "fill":
                 self._enlist("activities", added[0][0], activity.symbol)
 

@@ -112,6 +112,7 @@ def commit(account: Account, author: str, message: str, only: Sequence[Operation
         message=message,
         operations=operations,
         prices=prices,
+        market_time=situation.holdings.as_of if account.mode == "sim" else None,
     )
     made, digest = account.with_unique_hash(draft)
     with account.ledger.reading() as book:

@@ -23,6 +23,7 @@ class Operation(Value):
     terms: Terms
     order_id: str | None = None
     before: Terms | None = None  # of the order to amend
+    reverts: str | None = None  # the hash of the commit that this undoes
 
     @property
     def symbol(self) -> str:
@@ -45,6 +46,7 @@ class Commit(Value):
     message: str
     operations: tuple[Operation, ...] = ()
     prices: dict[str, Number] = {}  # when it was made
+    market_time: datetime | None = None  # a simulated account's own clock, which in a replay is not `at`
     nonce: int = 0  # raised until the short hash is unique
 
     def digest(self) -> str:

@@ -12,6 +12,7 @@ import threading
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -165,6 +166,8 @@ class Projection(ABC, Generic[State, Record]):
             files.make_folder(path.parent)
         index = self._index = sqlite3.connect(path or ":memory:", check_same_thread=False)
         index.executescript("PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;")
+        index.create_function("decimal_add", 2, lambda one, other: str(Decimal(one) + Decimal(other)))
+        index.create_function("decimal_mul", 2, lambda one, other: str(Decimal(one) * Decimal(other)))
         layout = zlib.crc32(f"{self.tables}{list(self.state_type.model_fields)}".encode()) >> 1
         (found,) = index.execute("PRAGMA user_version").fetchone()
         if not found:

@@ -1,0 +1,182 @@
+"""Lots and totals, kept in the ledger's index as each record is folded, and rebuilt with it."""
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from decimal import Decimal
+
+from alice_uta.analytics.lots import OUTSIDE, OWN, Amount, Closed, Decision, Lot, Matched, fee_of, match
+from alice_uta.analytics.periods import Span, day_of
+from alice_uta.analytics.rollup import Execute, Rollup
+from alice_uta.core import records
+from alice_uta.core.commits import Entry
+from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Fill, Split
+from alice_uta.core.instruments import ZERO
+
+NO_SYMBOL = "(account)"
+
+# By the day on which it happened. The second is the first without its symbols and authors, and is far shorter.
+EARNED = Rollup("earned", ("currency", "symbol", "author"), ("realized", "fees", "income"))
+EARNED_IN_ALL = Rollup("earned_in_all", ("currency",), EARNED.measures)
+
+# By the day of the decision behind it.
+HELD = Rollup("held", ("currency", "symbol", "author"), ("qty", "cost"))
+DECIDED = Rollup("decided", ("currency", "author"), ("realized", "fees", "pushed", "rejected", "closed", "won"))
+
+TABLES = f"""
+    {EARNED.table} {EARNED_IN_ALL.table} {HELD.table} {DECIDED.table}
+    CREATE TABLE lots (symbol TEXT, number INTEGER, body TEXT, PRIMARY KEY (symbol, number)) WITHOUT ROWID;
+    CREATE TABLE trades (number INTEGER PRIMARY KEY, at REAL, symbol TEXT COLLATE NOCASE, hash TEXT, opened TEXT,
+        realized TEXT);
+    CREATE TABLE closed (number INTEGER PRIMARY KEY, at REAL, symbol TEXT COLLATE NOCASE, trade INTEGER, body TEXT);
+    CREATE TABLE transfers (at REAL, amount TEXT, currency TEXT);
+    CREATE TABLE splits (at REAL, symbol TEXT, ratio TEXT);
+    CREATE TABLE rejections (hash TEXT, day TEXT, author TEXT, symbol TEXT, qty TEXT, cost TEXT);
+    CREATE TABLE reverts (hash TEXT, by TEXT, PRIMARY KEY (hash, by)) WITHOUT ROWID;
+    CREATE INDEX trades_by_time ON trades (at);
+    CREATE INDEX trades_by_symbol ON trades (symbol, at);
+    CREATE INDEX trades_by_hash ON trades (hash);
+    CREATE INDEX closed_by_time ON closed (at);
+    CREATE INDEX closed_by_symbol ON closed (symbol, at);
+"""
+
+_BEHIND = """
+    SELECT hash, author, coalesce(json_extract(entries.body, '$.commit.market_time'),
+        json_extract(entries.body, '$.commit.at')) FROM orders JOIN entries USING (hash) WHERE id = ?
+"""
+
+
+class Bookkeeper:
+    """A gain goes to the author who opened the lot, and a fee to the one whose order paid it."""
+
+    def __init__(self, execute: Execute) -> None:
+        self._execute = execute
+
+    def see_entry(self, record: records.Record, entry: Entry) -> None:
+        commit = entry.commit
+        day = day_of(commit.market_time or commit.at)
+        if record.type == "committed":
+            for reverted in {operation.reverts for operation in commit.operations} - {None}:
+                self._execute("INSERT INTO reverts VALUES (?, ?)", reverted, entry.hash)
+        elif record.type == "approved":
+            DECIDED.add(self._execute, day, OWN, commit.author, pushed=1)
+        elif record.type == "rejected":
+            DECIDED.add(self._execute, day, OWN, commit.author, rejected=1)
+            for terms in (operation.terms for operation in commit.operations if not operation.order_id):
+                price = commit.prices.get(terms.symbol, ZERO)
+                qty = terms.sign * (terms.qty or ((terms.notional or ZERO) / price if price else ZERO))
+                row = (entry.hash, day.isoformat(), commit.author, terms.symbol, str(qty), str(qty * price))
+                self._execute("INSERT INTO rejections VALUES (?, ?, ?, ?, ?, ?)", *row)
+
+    def see_activity(self, number: int, activity: Activity) -> None:
+        """`number` is its row in the ledger's table of activities."""
+        match activity:
+            case Fill():
+                self._fill(number, activity)
+            case Adjustment():
+                self._adjustment(number, activity)
+            case Split():
+                self._split(activity)
+            case CashFlow():
+                self._cash_flow(activity)
+
+    def _fill(self, number: int, fill: Fill) -> None:
+        day, fee = day_of(fill.at), fee_of(fill)
+        decision = self._decision(fill.order_id, day)
+        closed, _, opened = self._move(number, Lot.of(fill, decision, fee.value if fee.currency == OWN else ZERO))
+        self._earn(day, fill.symbol, decision.author, "fees", fee)
+        DECIDED.add(self._execute, decision.day, fee.currency, decision.author, fees=fee.value)
+        for each in closed:
+            self._realize(number, each)
+        gains = [each.realized for each in closed]
+        is_known = bool(gains) and all(gain.currency == OWN for gain in gains)
+        realized = str(sum(gain.value for gain in gains)) if is_known else None
+        row = (number, fill.at.timestamp(), fill.symbol, decision.hash, str(opened.qty if opened else 0), realized)
+        self._execute("INSERT INTO trades VALUES (?, ?, ?, ?, ?, ?)", *row)
+
+    def _realize(self, trade: int, closed: Closed) -> None:
+        gain, decision, at = closed.realized, closed.lot.decision, closed.by.opened_at
+        self._earn(day_of(at), closed.lot.symbol, decision.author, "realized", gain)
+        outcome = {"realized": gain.value, "closed": 1, "won": int(gain.value > closed.fees)}
+        DECIDED.add(self._execute, decision.day, gain.currency, decision.author, **outcome)
+        row = (at.timestamp(), closed.lot.symbol, trade, closed.model_dump_json())
+        self._execute("INSERT INTO closed (at, symbol, trade, body) VALUES (?, ?, ?, ?)", *row)
+
+    def _adjustment(self, number: int, change: Adjustment) -> None:
+        """What leaves with no sale leaves at its cost, and realizes nothing."""
+        day = day_of(change.at)
+        move = Lot.of(change, Decision(day=day))
+        closed, _, opened = self._move(number, move)
+        if change.reason == "transfer":
+            self._transfer(change.at, move.basis)
+        elif change.reason == "fee":
+            for lot in (each.lot for each in closed):
+                self._earn(day, change.symbol, lot.decision.author, "fees", lot.basis)
+            if opened:
+                self._earn(day, change.symbol, OUTSIDE, "fees", opened.basis._replace(value=-opened.basis.value))
+
+    def _cash_flow(self, flow: CashFlow) -> None:
+        amount = Amount.of(flow.amount, flow.currency, flow.fx)
+        if flow.kind == "transfer":
+            self._transfer(flow.at, amount)
+            return
+        measure, sign = ("fees", -1) if flow.kind == "fee" else ("income", 1)
+        for author, share in self._shares(flow.symbol, sign * amount.value):
+            self._earn(day_of(flow.at), flow.symbol or NO_SYMBOL, author, measure, Amount(share, amount.currency))
+
+    def _shares(self, symbol: str | None, amount: Decimal) -> Iterator[tuple[str, Decimal]]:
+        """Among the authors of what is held, by quantity."""
+        holders = list(HELD.totals(self._execute, Span(), ["author"], symbol=symbol)) if symbol else []
+        left = sum((abs(holder.amounts[0]) for holder in holders), ZERO)
+        for _, (author,), (qty, _) in holders:
+            share = amount if abs(qty) >= left else amount * abs(qty) / left
+            yield author, share
+            amount, left = amount - share, left - abs(qty)
+        if not holders:
+            yield OUTSIDE, amount
+
+    def _split(self, split: Split) -> None:
+        execute, symbol, ratio = self._execute, split.symbol, str(split.ratio)
+        execute("INSERT INTO splits VALUES (?, ?, ?)", split.at.timestamp(), symbol, ratio)
+        restated = "json_set(body, '$.qty', decimal_mul(json_extract(body, '$.qty'), ?))"
+        execute(f"UPDATE lots SET body = {restated} WHERE symbol = ?", ratio, symbol)
+        for table in (HELD.name, "rejections"):
+            execute(f"UPDATE {table} SET qty = decimal_mul(qty, ?) WHERE symbol = ?", ratio, symbol)
+
+    def _move(self, number: int, move: Lot) -> Matched:
+        execute, symbol, reached = self._execute, move.symbol, [0]
+
+        def oldest_first() -> Iterator[Lot]:
+            sql = "SELECT number, body FROM lots WHERE symbol = ? AND number > ? ORDER BY number LIMIT 1"
+            while found := execute(sql, symbol, reached[0]):
+                reached[0] = found[0][0]
+                yield Lot.model_validate_json(found[0][1])
+
+        matched = match(oldest_first(), move) if move.qty else Matched([], None, None)
+        if matched.closed:
+            execute("DELETE FROM lots WHERE symbol = ? AND number <= ?", symbol, reached[0])
+        for place, lot in ((reached[0], matched.remnant), (number, matched.opened)):
+            if lot:
+                execute("INSERT INTO lots VALUES (?, ?, ?)", symbol, place, lot.model_dump_json())
+        for each in matched.closed:
+            self._hold(each.lot, -1)
+        if matched.opened:
+            self._hold(matched.opened, 1)
+        return matched
+
+    def _hold(self, lot: Lot, sign: int) -> None:
+        day, keys = lot.decision.day, (lot.basis.currency, lot.symbol, lot.decision.author)
+        HELD.add(self._execute, day, *keys, qty=sign * lot.qty, cost=sign * lot.basis.value)
+        if sign < 0:
+            HELD.forget_if_none(self._execute, "qty", day, *keys)
+
+    def _earn(self, day: date, symbol: str, author: str, measure: str, amount: Amount) -> None:
+        EARNED.add(self._execute, day, amount.currency, symbol, author, **{measure: amount.value})
+        EARNED_IN_ALL.add(self._execute, day, amount.currency, **{measure: amount.value})
+
+    def _transfer(self, at: datetime, amount: Amount) -> None:
+        self._execute("INSERT INTO transfers VALUES (?, ?, ?)", at.timestamp(), str(amount.value), amount.currency)
+
+    def _decision(self, order_id: str, otherwise: date) -> Decision:
+        for hash, author, at in self._execute(_BEHIND, order_id):
+            return Decision(hash=hash, author=author, day=day_of(datetime.fromisoformat(at)))
+        return Decision(day=otherwise)

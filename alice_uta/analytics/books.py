@@ -1,0 +1,113 @@
+"""Reading what `bookkeeping` keeps."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from alice_uta.analytics.lots import Amount, Closed, Lot
+from alice_uta.analytics.periods import Span
+from alice_uta.core.holdings import Fill
+from alice_uta.core.instruments import ONE
+from alice_uta.ledger import Ledger
+
+
+class Trade(NamedTuple):
+    """`realized` is None for a fill that closed nothing, or whose gain is not known in the account's currency."""
+
+    fill: Fill
+    opened: Decimal
+    realized: Decimal | None
+
+
+class Rejection(NamedTuple):
+    """One order of a rejected commit. `cost` is its quantity times the price then, and 0 if there was none."""
+
+    hash: str
+    day: date
+    author: str
+    symbol: str
+    qty: Decimal
+    cost: Decimal
+
+
+_TRADES = "SELECT activities.body, opened, realized FROM trades JOIN activities USING (number)"
+
+
+def open_lots(ledger: Ledger, symbol: str, count: int | None, offset: int) -> tuple[list[Lot], int]:
+    """Oldest first, and how many there are."""
+    with ledger.reading():
+        sql = "SELECT body FROM lots WHERE symbol = ? ORDER BY number LIMIT ? OFFSET ?"
+        total = ledger.execute("SELECT count(*) FROM lots WHERE symbol = ?", symbol)[0][0]
+        return ledger.select(Lot, sql, symbol, count or -1, offset), total
+
+
+def trades(ledger: Ledger, span: Span, symbol: str | None, count: int | None) -> tuple[list[Trade], int]:
+    """The newest, and how many there are. `closed_lots` works the same way."""
+    rows, total = _newest(ledger, "trades", _TRADES, span, symbol, count)
+    return [_trade(*row) for row in rows], total
+
+
+def closed_lots(
+    ledger: Ledger, span: Span, symbol: str | None, count: int | None
+) -> tuple[list[tuple[Fill, Closed]], int]:
+    query = "SELECT activities.body, closed.body FROM closed JOIN activities ON activities.number = trade"
+    rows, total = _newest(ledger, "closed", query, span, symbol, count)
+    return [(Fill.model_validate_json(fill), Closed.model_validate_json(lot)) for fill, lot in rows], total
+
+
+def trades_of(ledger: Ledger, hash: str) -> list[Trade]:
+    return [_trade(*row) for row in ledger.execute(f"{_TRADES} WHERE hash = ? ORDER BY number", hash)]
+
+
+def trades_after(ledger: Ledger, number: int, count: int) -> tuple[list[Trade], int, int]:
+    """The newest of those recorded after a number, how many there are, and the number to ask after next time."""
+    with ledger.reading():
+        rows = ledger.execute(f"{_TRADES} WHERE number > ? ORDER BY number DESC LIMIT ?", number, count)
+        ((total,),) = ledger.execute("SELECT count(*) FROM trades WHERE number > ?", number)
+        ((last,),) = ledger.execute("SELECT max(number) FROM trades")
+    return [_trade(*row) for row in rows], total, last or 0
+
+
+def transfers(ledger: Ledger) -> list[tuple[datetime, Amount]]:
+    rows = ledger.execute("SELECT at, amount, currency FROM transfers ORDER BY at")
+    return [(datetime.fromtimestamp(at, UTC), Amount(Decimal(amount), currency)) for at, amount, currency in rows]
+
+
+def splits(ledger: Ledger, symbol: str) -> list[tuple[datetime, Decimal]]:
+    rows = ledger.execute("SELECT at, ratio FROM splits WHERE symbol = ?", symbol)
+    return [(datetime.fromtimestamp(at, UTC), Decimal(ratio)) for at, ratio in rows]
+
+
+def split_since(ledger: Ledger, symbol: str, moment: datetime) -> Decimal:
+    """How many shares one has become."""
+    shares = ONE
+    for at, ratio in splits(ledger, symbol):
+        shares *= ratio if at > moment else ONE
+    return shares
+
+
+def rejections(ledger: Ledger, span: Span, author: str | None) -> Iterator[Rejection]:
+    sql = "SELECT * FROM rejections WHERE day >= ? AND day < ? AND (?3 IS NULL OR author = ?3 COLLATE NOCASE)"
+    for hash, day, by, symbol, qty, cost in ledger.execute(sql, *map(str, span.days), author):
+        yield Rejection(hash, date.fromisoformat(day), by, symbol, Decimal(qty), Decimal(cost))
+
+
+def reverts_of(ledger: Ledger, hash: str) -> list[str]:
+    return [by for (by,) in ledger.execute("SELECT by FROM reverts WHERE hash = ?", hash)]
+
+
+def _trade(body: str, opened: str, realized: str | None) -> Trade:
+    return Trade(Fill.model_validate_json(body), Decimal(opened), None if realized is None else Decimal(realized))
+
+
+def _newest(
+    ledger: Ledger, table: str, query: str, span: Span, symbol: str | None, count: int | None
+) -> tuple[list[tuple[str, ...]], int]:
+    tests: dict[str, object] = {"symbol = ?": symbol.strip()} if symbol else {}
+    if not span.is_all:
+        tests |= zip((f"{table}.at >= ?", f"{table}.at < ?"), span.seconds, strict=True)
+    where, order = f"WHERE {' AND '.join(tests)}" if tests else "", f"{table}.at DESC, {table}.number DESC"
+    with ledger.reading():
+        rows = ledger.execute(f"{query} {where} ORDER BY {order} LIMIT ?", *tests.values(), count or -1)
+        return rows, ledger.execute(f"SELECT count(*) FROM {table} {where}", *tests.values())[0][0]
