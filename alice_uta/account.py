@@ -2,9 +2,11 @@
 
 import contextlib
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from typing import Literal
 
 from alice_uta.brokers.catalog import broker_named
 from alice_uta.brokers.interface import Broker, Venue
@@ -41,6 +43,7 @@ class Account:
         self.venue = Venue(id, settings, self.folder / "venue", self.cache, services, self.ledger, self._keys)
         self.drift: dict[str, tuple[Decimal, datetime]] = {}  # from the ledger's position, and since when
         self.last_holdings: Holdings | None = None
+        self.snapshots_owed: deque[Literal["push", "rejection"]] = deque()
         self._lock, self._connecting = threading.RLock(), threading.Lock()
         self._broker: tuple[object, Broker] | None = None
 

@@ -1,5 +1,6 @@
 """The flags that trading commands share, so that each idea is spelled one way."""
 
+from datetime import date
 from typing import Annotated
 
 from gateway.api import Positive, Text, about
@@ -14,3 +15,11 @@ SymbolFilter = Annotated[str | None, about("Only this symbol.")]
 CommitNow = Annotated[Text | None, about("Commit this at once, with this message, apart from whatever is staged.")]
 LimitPrice = Annotated[Positive | None, about("The worst price to accept.")]
 StopPrice = Annotated[Positive | None, about("Wait until the market reaches this.")]
+AuthorFilter = Annotated[str | None, about('Only this workspace, or "owner".')]
+Since = Annotated[date | None, about("From the start of this day, in UTC.")]
+Until = Annotated[date | None, about("To the end of this day, in UTC.")]
+BaseCurrency = Annotated[
+    str | None, about("Convert to this at today's rate; by default the accounts' own.", pattern="^[A-Za-z]{3,5}$")
+]
+Benchmark = Annotated[str | None, about("The symbol to measure against; `portfolio.benchmark` by default.")]
+Fractional = Annotated[bool, about("Allow fractions of a share, where the venue does.")]

@@ -46,6 +46,7 @@ def execute(
         cause = error.message if isinstance(error, AliceError) else repr(error)
         message = f"the push of {entry.hash} broke off, so its orders may or may not have gone out: {cause}"
         raise OutcomeUnknown(message, "do not place them again; run: alice-uta git sync") from error
+    account.snapshots_owed.append("push")
     pushed = account.ledger.entry(entry.hash) or entry
     account.announce(
         f"commit.{pushed.status}", approval.by, hash=entry.hash, author=entry.commit.author, grant=approval.grant

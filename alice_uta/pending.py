@@ -47,6 +47,8 @@ def drop(account: Account, hash: str, how: Literal["rejected", "withdrawn"], by:
     with account.ledger.reading():
         entry = still_pending(account, hash)
         account.ledger.append(records.Dropped(type=how, at=account.clock.now(), hash=hash, by=by, reason=reason))
+    if how == "rejected":
+        account.snapshots_owed.append("rejection")
     account.announce(f"commit.{how}", by, hash=hash, author=entry.commit.author, reason=reason)
     return account.ledger.entry(hash) or entry
 

@@ -1,4 +1,4 @@
-"""Trading's settings. All are protected: with a passphrase set, an edit by hand waits for the owner."""
+"""Trading's settings. Most are protected: with a passphrase set, an edit by hand waits for the owner."""
 
 from datetime import date, timedelta
 from decimal import Decimal
@@ -80,3 +80,13 @@ class Grants(Section):
 
     def without_trust(self) -> Self:
         return self.but(grants=())
+
+
+class Portfolio(Section):
+    name = "portfolio"
+
+    snapshot_every: Annotated[Duration, about("How often equity is recorded.", ge=timedelta(minutes=1))] = timedelta(
+        minutes=15
+    )
+    currency: Annotated[str, about("Of reports on accounts that differ in theirs.", pattern="^[A-Z]{3,5}$")] = "USD"
+    benchmark: Annotated[str, about("The symbol that returns and beta are measured against.")] = "SPY"

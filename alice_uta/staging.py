@@ -46,10 +46,10 @@ def cancelling(account: Account, order: Order) -> Operation:
     return Operation(kind="cancel", terms=order.terms, order_id=order.order_id)
 
 
-def closing(account: Account, symbol: str, qty: Decimal | None) -> list[Operation]:
+def closing(account: Account, symbol: str, qty: Decimal | None, situation: Situation | None = None) -> list[Operation]:
     """The close, after whatever keeps the position's working exits from opening the opposite one."""
     instrument = account.broker.instrument(symbol)
-    held = account.broker.holdings().qty(instrument.symbol)
+    held = (situation.holdings if situation else account.broker.holdings()).qty(instrument.symbol)
     if not held:
         raise NotFound(f"{account.id} has no position in {instrument.symbol}", "see: alice-uta account portfolio")
     terms = Terms(
@@ -59,7 +59,7 @@ def closing(account: Account, symbol: str, qty: Decimal | None) -> list[Operatio
         tif=instrument.default_tif,
         reduce_only=account.broker.abilities(instrument).reduce_only,
     )
-    working = account.ledger.working().values()
+    working = (situation.working if situation else account.ledger.working()).values()
     exits = [order for order in working if (order.terms.symbol, order.terms.side) == (terms.symbol, terms.side)]
     close = Operation(kind="close", terms=_fitted(account, instrument, terms))
     return [*_making_room(account, instrument, exits, abs(held) - (qty or abs(held))), close]

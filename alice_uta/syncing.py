@@ -64,7 +64,7 @@ class Syncing(Service):
 def _interval(account: Account, *, is_first: bool) -> timedelta | None:
     """None for an account that needs nothing or cannot be reached, whose broker is then not even loaded."""
     is_sim = account.mode == "sim"
-    if account.is_locked or not (account.ledger.journal.path.exists() if is_sim else _may_connect(account)):
+    if account.is_locked or not (account.ledger.journal.path.exists() if is_sim else may_connect(account)):
         return None
     with account.ledger.reading() as book:
         unsettled, working = bool(book.unsettled), bool(book.working)
@@ -75,7 +75,7 @@ def _interval(account: Account, *, is_first: bool) -> timedelta | None:
     return account.broker.poll if working else IDLE
 
 
-def _may_connect(account: Account) -> bool:
+def may_connect(account: Account) -> bool:
     address = urlsplit(account.settings.base_url or "")
     return not wire.is_offline() or address.scheme == "unix" or is_loopback(address.hostname)
 

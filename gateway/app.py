@@ -38,6 +38,7 @@ SECTIONS = {
     "providers": "gateway.api.providers:ProviderSettings",
     "grants": "alice_uta.settings:Grants",
     "trading": "alice_uta.settings:Trading",
+    "portfolio": "alice_uta.settings:Portfolio",
     "tools": "gateway.api.tools:ToolSettings",
     "agents": "alice_workspace.settings:Agents",
     "sandbox": "alice_workspace.settings:SandboxSettings",
@@ -173,6 +174,12 @@ def _sync_accounts(services: Services) -> None:
     services.get(Syncing).begin()
 
 
+def _keep_snapshots(services: Services) -> None:
+    from alice_uta.analytics.schedule import keep_snapshots
+
+    keep_snapshots(services)
+
+
 def _keep_time(services: Services) -> None:
     from gateway.api.jobs import Scheduler
 
@@ -204,6 +211,7 @@ START_UP: list[Callable[[Services], None]] = [
     _keep_time,
     _watch_issues,
     _collect_news,
+    _keep_snapshots,
     _fill_inbox,
     _sync_accounts,
 ]

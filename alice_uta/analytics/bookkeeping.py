@@ -96,8 +96,8 @@ class Bookkeeper:
     def _realize(self, trade: int, closed: Closed) -> None:
         gain, decision, at = closed.realized, closed.lot.decision, closed.by.opened_at
         self._earn(day_of(at), closed.lot.symbol, decision.author, "realized", gain)
-        outcome = {"realized": gain.value, "closed": 1, "won": int(gain.value > closed.fees)}
-        DECIDED.add(self._execute, decision.day, gain.currency, decision.author, **outcome)
+        won = int(gain.value > closed.fees)
+        DECIDED.add(self._execute, decision.day, gain.currency, decision.author, realized=gain.value, closed=1, won=won)
         row = (at.timestamp(), closed.lot.symbol, trade, closed.model_dump_json())
         self._execute("INSERT INTO closed (at, symbol, trade, body) VALUES (?, ?, ?, ?)", *row)
 

@@ -13,7 +13,7 @@ from alice_uta.analytics.snapshots import SnapshotLog, doubt_about
 from alice_uta.analytics.valuing import Valuer
 from alice_uta.core.instruments import ZERO
 from alice_uta.reconciliation import refresh
-from gateway.api import AliceError, NotFound
+from gateway.api import AliceError, NotFound, plain
 
 _Row = tuple[float, str, str]  # time, day and equity
 _COLUMNS = "SELECT at, day, equity FROM"
@@ -78,12 +78,12 @@ def _now(account: Account, log: SnapshotLog, end: float) -> tuple[_Row | None, s
     if latest and latest.at.timestamp() >= end:
         return None, currency, None
     try:
-        trouble, holdings, at = refresh(account), account.broker.holdings(), account.now()
+        trouble, holdings, at = refresh(account), account.holdings(), account.now()
     except AliceError as error:
         return None, currency, error.message
     if (doubt := trouble or doubt_about(holdings)) or at.timestamp() >= end:
         return None, holdings.currency, doubt
-    return (at.timestamp(), day_of(at).isoformat(), format(holdings.equity.normalize(), "f")), holdings.currency, None
+    return (at.timestamp(), day_of(at).isoformat(), plain(holdings.equity)), holdings.currency, None
 
 
 def _with_deposits(account: Account, valuer: Valuer, currency: str, rows: list[_Row]) -> list[Point]:

@@ -33,7 +33,7 @@ def time_weighted(points: Sequence[Point]) -> list[float]:
     """One return for each step. A deposit is at work for the whole of its step, and so is a withdrawal."""
     steps = []
     for before, after in pairwise(points):
-        stake = before.equity + max(after.deposits, 0)
+        stake = before.equity + max(after.deposits, Decimal())
         steps.append(float(after.equity - before.equity - after.deposits) / float(stake) if stake > 0 else 0.0)
     return steps
 

@@ -50,11 +50,10 @@ class Rollup:
         """Several may have the same period and keys, and then they add up."""
         wanted = {key: value for key, value in equal.items() if value}
         groups = ", ".join(["start", *by] if grain else by)
-        sql = (
-            f"SELECT start, {', '.join([*by, *(f'group_concat({each})' for each in self.measures)])} FROM {self.name}"
-            f" WHERE grain = ? AND start >= ? AND start < ?{''.join(f' AND {key} = ? COLLATE NOCASE' for key in wanted)}"
-            f" GROUP BY {groups}"
-        )
+        columns = ", ".join([*by, *(f"group_concat({each})" for each in self.measures)])
+        same = "".join(f" AND {key} = ? COLLATE NOCASE" for key in wanted)
+        sql = f"SELECT start, {columns} FROM {self.name} WHERE grain = ? AND start >= ? AND start < ?{same}"
+        sql += f" GROUP BY {groups}"
         for piece, first, end in span.pieces(grain or "year"):
             for start, *row in execute(sql, piece, first.isoformat(), end.isoformat(), *wanted.values()):
                 period = label(date.fromisoformat(start), grain) if grain else ""

@@ -3,18 +3,20 @@
 import contextlib
 import threading
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
 from alice_uta.account import Account
-from alice_uta.analytics.periods import day_of
+from alice_uta.analytics.periods import Span, day_of
 from alice_uta.core.holdings import Holdings
 from alice_uta.desk import Desk, Survey
 from alice_uta.reconciliation import refresh
-from gateway.api import AliceError, Number, Service, Unavailable, Value, plain
+from alice_uta.syncing import may_connect
+from gateway.api import AliceError, Number, Page, Service, Unavailable, Value, plain
 from gateway.api.lifecycle import Lifecycle
 from gateway.storage.projection import Projection
 
@@ -48,7 +50,7 @@ class SnapshotLog(Projection[_Latest, Snapshot]):
     state_type, record_type = _Latest, Snapshot
     tables = """
         CREATE TABLE snapshots (at REAL, day TEXT, equity TEXT, cash TEXT, cause TEXT);
-        CREATE TABLE closes (day TEXT PRIMARY KEY, at REAL, equity TEXT, cash TEXT, cause TEXT) WITHOUT ROWID;
+        CREATE TABLE closes (day TEXT PRIMARY KEY, at REAL, equity TEXT) WITHOUT ROWID;
         CREATE INDEX snapshots_by_time ON snapshots (at);
     """
 
@@ -61,12 +63,24 @@ class SnapshotLog(Projection[_Latest, Snapshot]):
         cash = None if record.cash is None else plain(record.cash)
         row = (record.at.timestamp(), day_of(record.at).isoformat(), plain(record.equity), cash, record.trigger)
         self.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)", *row)
-        self.execute("INSERT OR REPLACE INTO closes VALUES (?2, ?1, ?3, ?4, ?5)", *row)
+        self.execute("INSERT OR REPLACE INTO closes VALUES (?2, ?1, ?3)", *row[:3])
 
     @property
     def latest(self) -> Snapshot | None:
         with self.reading() as state:
             return state.snapshot
+
+    def newest(self, span: Span, page: Page) -> tuple[list[tuple[datetime, Decimal, Decimal | None, Trigger]], int]:
+        """A page of times, equity, cash and triggers, and how many there are."""
+        source, order = "FROM snapshots WHERE at >= ? AND at < ?", "ORDER BY at DESC, rowid DESC LIMIT ? OFFSET ?"
+        with self.reading():
+            sql = f"SELECT at, equity, cash, cause {source} {order}"
+            rows = self.execute(sql, *span.seconds, page.limit or -1, page.offset)
+            ((total,),) = self.execute(f"SELECT count(*) {source}", *span.seconds)
+        return [
+            (datetime.fromtimestamp(at, UTC), Decimal(equity), Decimal(cash) if cash else None, cause)
+            for at, equity, cash, cause in rows
+        ], total
 
 
 class Snapshots(Service):
@@ -75,7 +89,6 @@ class Snapshots(Service):
     def __init__(self, desk: Desk, lifecycle: Lifecycle) -> None:
         self._desk, self._lifecycle = desk, lifecycle
         self._logs: dict[str, SnapshotLog] = {}
-        self._owed: dict[str, list[Trigger]] = {}
         self._failing: set[str] = set()
         self._lock = threading.Lock()
 
@@ -85,55 +98,63 @@ class Snapshots(Service):
                 self._logs[account.id] = SnapshotLog(account.folder, account.cache)
             return self._logs[account.id]
 
-    def owe(self, account_id: str, trigger: Trigger) -> None:
-        with self._lock:
-            self._owed.setdefault(account_id, []).append(trigger)
-
     @property
-    def is_owing(self) -> bool:
-        return bool(self._owed)
+    def any_owed(self) -> bool:
+        return any(account.snapshots_owed for account in self._desk.accounts())
 
-    def pay(self, only: str | None = None, *, retry: bool = True) -> None:
-        """Take those that are owed."""
-        with self._lock:
-            owed = {id: self._owed.pop(id) for id in list(self._owed) if only in (None, id)}
-        for id, triggers in owed.items():
-            with contextlib.suppress(AliceError):
-                self.take(id, *triggers, retry=retry)
+    def take_owed(self, only: Account | None = None, *, retry: bool = True) -> None:
+        for account in [only] if only else self._desk.accounts():
+            with self._lock:
+                triggers = [account.snapshots_owed.popleft() for _ in range(len(account.snapshots_owed))]
+            if triggers:
+                self.take([account], *triggers, retry=retry)
 
-    def take(self, only: str | None, *triggers: Trigger, retry: bool = True) -> Survey[Snapshot]:
-        """Of one account or all. Those that fail get one more try, after the others have had theirs."""
-        accounts, taken, errors = self._desk.accounts(only), list[tuple[Account, Snapshot]](), {}
-        for attempt in range(1 + retry):
-            if attempt and (not errors or self._lifecycle.stopping.wait(RETRY_AFTER.total_seconds())):
-                break
-            accounts, errors = list(errors) if attempt else accounts, dict[Account, AliceError]()
-            for account in accounts:
-                try:
-                    taken.append((account, self._take(account, triggers)))
-                    self._failing.discard(account.id)
-                except AliceError as error:
-                    errors[account] = error
+    def take(self, accounts: Sequence[Account], *triggers: Trigger, retry: bool = True) -> Survey[Snapshot]:
+        """Those that fail get one more try, after the others have had theirs."""
+        taken: dict[Account, Snapshot] = {}
+        errors = self._try(accounts, triggers, taken)
+        if errors and retry and not self._lifecycle.stopping.wait(RETRY_AFTER.total_seconds()):
+            errors = self._try(list(errors), triggers, taken)
         for account, cause in errors.items():
             if account.id not in self._failing:
                 self._failing.add(account.id)
                 self._desk.events.announce("snapshot.failed", account=account.id, error=cause.message)
-        return Survey(taken, [f"{account.id}: {cause.message}" for account, cause in errors.items()])
+        return Survey(list(taken.items()), [f"{account.id}: {cause.message}" for account, cause in errors.items()])
+
+    def take_scheduled(self) -> None:
+        """An account that is locked, or offline by choice, is not even tried."""
+        accounts = self._desk.accounts()
+        self.take(
+            [one for one in accounts if one.mode == "sim" or (not one.is_locked and may_connect(one))], "schedule"
+        )
 
     def keep_replay(self, account: Account, closes: Sequence[Holdings]) -> None:
         """The closes that a replay passed through."""
         self._store(account, [Snapshot.of(holdings, holdings.as_of, "replay") for holdings in closes])
 
     def close(self) -> None:
-        self.pay(retry=False)
+        with contextlib.suppress(AliceError):
+            self.take_owed(retry=False)
         for log in self._logs.values():
             log.close()
+
+    def _try(
+        self, accounts: Sequence[Account], triggers: Sequence[Trigger], taken: dict[Account, Snapshot]
+    ) -> dict[Account, AliceError]:
+        errors = {}
+        for account in accounts:
+            try:
+                taken[account] = self._take(account, triggers)
+                self._failing.discard(account.id)
+            except AliceError as error:
+                errors[account] = error
+        return errors
 
     def _take(self, account: Account, triggers: Sequence[Trigger]) -> Snapshot:
         """The ledger is synced first, since a deposit that it had not heard of would pass for a gain."""
         if trouble := refresh(account):
             raise Unavailable(trouble)
-        holdings, at = account.broker.holdings(), account.now()
+        holdings, at = account.holdings(), account.now()
         if doubt := doubt_about(holdings):
             raise Unavailable(f"no snapshot was stored, since {doubt}")
         taken = [Snapshot.of(holdings, at, trigger) for trigger in triggers]

@@ -3,9 +3,11 @@ from decimal import Decimal
 from typing import Annotated, Literal
 
 from alice_uta.account import Account
+from alice_uta.analytics.snapshots import Snapshots
 from alice_uta.arguments import AccountFilter, AccountName, AliceId
 from alice_uta.brokers.sim.broker import Simulator
 from alice_uta.brokers.sim.store import CorporateAction
+from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import ZERO, Mode
 from alice_uta.core.what_if import Shock, repriced
 from alice_uta.desk import Desk
@@ -135,13 +137,21 @@ def load(
 
 @sim.command(effect=WRITE, caller=ANYONE, example="--account replay --to 2020-03-16")
 def advance(
-    call: Call, desk: Desk, account: AccountName, to: Annotated[date, about("Play up to this day's close.")]
+    call: Call,
+    desk: Desk,
+    snapshots: Snapshots,
+    account: AccountName,
+    to: Annotated[date, about("Play up to this day's close.")],
 ) -> Moved:
     """Move an account's clock forwards, filling its orders against each bar on the way."""
     holder = desk.account(account)
     call.channel.progress(f"playing up to {to}")
     with holder.exclusive():
-        return _moved(holder, bars=_simulator(holder).advance(to))
+        simulator, closes = _simulator(holder), list[Holdings]()
+        snapshots.take_owed(holder, retry=False)
+        moved = _moved(holder, bars=simulator.advance(to, closes))
+        snapshots.keep_replay(holder, closes)
+        return moved
 
 
 @sim.command(effect=WRITE, caller=ANYONE, example="--alice-id replay:AAPL --ratio 4 --on 2020-08-31")

@@ -36,7 +36,7 @@ def fit(terms: Terms, instrument: Instrument, abilities: Abilities, quote: Quote
         raise Refused(f"{terms.symbol} has no price to turn --notional into a quantity", "give --qty", code="no-price")
     unit = price * instrument.multiplier if price else None
     wanted = terms.qty if terms.qty is not None else (terms.notional or ZERO) / (unit or 1)
-    qty, smallest = to_step(wanted, instrument.qty_step), _smallest(instrument, unit)
+    qty, smallest = to_step(wanted, instrument.qty_step), smallest_size(instrument, unit)
     if qty < smallest:
         worth = f", worth {plain(qty * unit)}" if unit else ""
         message = f"this comes to {plain(qty)} {terms.symbol}{worth}, and the smallest valid size is {plain(smallest)}"
@@ -44,7 +44,7 @@ def fit(terms: Terms, instrument: Instrument, abilities: Abilities, quote: Quote
     return terms.but(qty=qty, notional=None)
 
 
-def _smallest(instrument: Instrument, unit: Decimal | None) -> Decimal:
+def smallest_size(instrument: Instrument, unit: Decimal | None) -> Decimal:
     by_value = instrument.min_value / unit if instrument.min_value and unit else ZERO
     return to_step(max(instrument.qty_step, instrument.min_qty or ZERO, by_value), instrument.qty_step, ROUND_UP)
 

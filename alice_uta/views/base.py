@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from decimal import Decimal
 from itertools import islice
 from typing import Annotated, Any, TypeVar
 
@@ -10,6 +11,7 @@ from alice_uta.account import Account
 from alice_uta.core.instruments import Mode
 from alice_uta.desk import Survey
 from gateway.api import Listing, Page, Result, about
+from gateway.api.values import rounded
 
 T = TypeVar("T")
 
@@ -55,3 +57,16 @@ def newest_first(
     histories = [[(account, item) for item in items] for account, (items, _) in survey.answers]
     merged = heapq.merge(*histories, key=lambda pair: time(pair[1]), reverse=True)
     return list(islice(merged, page.offset, page.end)), sum(total for _, (_, total) in survey.answers)
+
+
+def figure(statistic: float | None) -> Decimal | None:
+    return None if statistic is None else Decimal(repr(statistic))
+
+
+def percent(share: float | None) -> Decimal | None:
+    return figure(share and share * 100)
+
+
+def unit_price(price: Decimal | None) -> Decimal | None:
+    """One that came of a division."""
+    return price and rounded(price, 12)

@@ -42,7 +42,7 @@ class Proposal(AccountResult):
     """Operations that are staged or, with a `hash`, committed."""
 
     hash: str | None = None
-    status: Literal["staged", "pending"]
+    status: Literal["staged", "pending", "unchanged"]
     guards: Literal["pass", "refused"]
     operations: list[OperationView]
     refusals: list[RefusalView]

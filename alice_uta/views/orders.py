@@ -3,7 +3,6 @@
 from typing import Annotated, Self
 
 from alice_uta.account import Account
-from alice_uta.core.holdings import Fill
 from alice_uta.core.instruments import Mode, TimeInForce
 from alice_uta.core.orders import Order, OrderStatus, OrderType, Side
 from gateway.api import DETAIL, Moment, Number, Row
@@ -34,24 +33,3 @@ class OrderView(Row):
         fields = {**dict(order.terms), **dict(order), "type": order.terms.type, "mode": account.mode}
         hash = account.ledger.commit_behind(order.order_id)
         return cls.model_validate({**fields, "alice_id": account.alice_id(order.terms.symbol), "hash": hash})
-
-
-class FillView(Row):
-    at: Moment
-    alice_id: str
-    mode: Mode
-    side: Side
-    qty: Number
-    price: Number
-    currency: Annotated[str, DETAIL]
-    fee: Number
-    fee_currency: Annotated[str, DETAIL]
-    order_id: str
-    hash: str | None
-
-    @classmethod
-    def of(cls, account: Account, fill: Fill) -> Self:
-        hash = account.ledger.commit_behind(fill.order_id)
-        return cls.model_validate(
-            {**dict(fill), "alice_id": account.alice_id(fill.symbol), "mode": account.mode, "hash": hash}
-        )

@@ -2,7 +2,7 @@
 
 import contextlib
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import groupby, repeat
@@ -63,25 +63,7 @@ class Simulator(Broker):
 
     def holdings(self) -> Holdings:
         with self._state() as state:
-            positions = tuple(
-                Position(
-                    symbol=symbol,
-                    qty=lot.qty,
-                    avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
-                    price=state.prices[symbol].price,
-                    asset_class=_asset_class(symbol),
-                )
-                for symbol, lot in sorted(state.lots.items())
-            )
-            cash, exchange = _standing(state).cash, self._exchange(state)
-            return Holdings(
-                cash=cash,
-                equity=cash + sum((position.value or ZERO for position in positions), ZERO),
-                buying_power=max(exchange.buying_power(), ZERO),
-                positions=positions,
-                source="sim",
-                as_of=exchange.now,
-            )
+            return _holdings(self._exchange(state))
 
     def open_orders(self) -> list[Order]:
         with self._state() as state:
@@ -141,8 +123,11 @@ class Simulator(Broker):
             exchange.actions = tuple(dict.fromkeys((*exchange.actions, action)))
             return False
 
-    def advance(self, day: date) -> int:
-        """Play every bar up to a day's close, and return how many. From then on the account is a replay."""
+    def advance(self, day: date, closes: list[Holdings]) -> int:
+        """Play every bar up to a day's close, and return how many. From then on the account is a replay.
+
+        The account as it sets out, and at the close of each day with a bar, is added to `closes`.
+        """
         with self._changing() as exchange:
             if not timedelta(0) <= close_of(day) - exchange.now <= LONGEST_ADVANCE:
                 clock = f"the clock of {self.venue.account} is at {exchange.now.date()}"
@@ -151,9 +136,23 @@ class Simulator(Broker):
                     message, f"to replay the past: alice-uta account add --id replay --broker sim --start {day}"
                 )
             exchange.standing = exchange.standing.but(is_replay=True)
-            return self._play(exchange, close_of(day))
+            closes.append(_holdings(exchange))
+            return self._play(exchange, close_of(day), closes)
 
-    def _play(self, exchange: Exchange, until: datetime) -> int:
+    @property
+    def has_loaded_bars(self) -> bool:
+        return bool(self._history.loaded())
+
+    def closes(self, symbol: str, since: date) -> tuple[str, Mapping[date, float]]:
+        """Their source, and each day's close up to the account's clock."""
+        if not (origin := self._history.origin(symbol := spelled(symbol))):
+            message = f"{self.venue.account} has no bars of {symbol}; `alice-uta sim load` gives it some"
+            raise NotFound(message, code="no-data")
+        with self._state() as state:
+            until = _standing(state).played_to
+        return f"sim ({origin})", self._history.closes(symbol, since, until)
+
+    def _play(self, exchange: Exchange, until: datetime, closes: list[Holdings] | None = None) -> int:
         played, after = 0, exchange.standing.played_to
         moving = {*self._history.loaded(), *(s for s, price in exchange.prices.items() if price.origin == "generated")}
         series = (zip(self._history.between(symbol, after, until), repeat(symbol)) for symbol in sorted(moving))
@@ -164,6 +163,8 @@ class Simulator(Broker):
                 exchange.open_session(symbol, day)
                 exchange.trade(symbol, candle, origins[symbol])
                 played += 1
+            if closes is not None:
+                closes.append(_holdings(exchange))
         for symbol, price in exchange.prices.items():
             if price.origin == "set by hand" and symbol not in moving and until > exchange.standing.played_to:
                 exchange.open_session(symbol, until.date())
@@ -238,6 +239,28 @@ def _pass_days(exchange: Exchange, through: date, *, opening: date) -> None:
         for action in sorted(due, key=lambda action: action.on):
             exchange.now = close_of(action.on - timedelta(days=1)) + timedelta(seconds=1)
             exchange.enact(action)
+
+
+def _holdings(exchange: Exchange) -> Holdings:
+    positions = tuple(
+        Position(
+            symbol=symbol,
+            qty=lot.qty,
+            avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
+            price=exchange.prices[symbol].price,
+            asset_class=_asset_class(symbol),
+        )
+        for symbol, lot in sorted(exchange.lots.items())
+    )
+    cash = exchange.standing.cash
+    return Holdings(
+        cash=cash,
+        equity=cash + sum((position.value or ZERO for position in positions), ZERO),
+        buying_power=max(exchange.buying_power(), ZERO),
+        positions=positions,
+        source="sim",
+        as_of=exchange.now,
+    )
 
 
 def _standing(state: State) -> Standing:

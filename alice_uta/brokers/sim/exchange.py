@@ -105,7 +105,7 @@ class Exchange:
             self.prices[symbol] = price.but(price=rounded(price.price / ratio, PRICE_PLACES))
         if lot.qty:
             self.lots[symbol] = Lot(qty=lot.qty * ratio, avg_cost=lot.avg_cost / ratio)
-            self._activities.append(Split(id=self._next_id(), at=self.now, symbol=symbol, ratio=ratio))
+        self._activities.append(Split(id=self._next_id(), at=self.now, symbol=symbol, ratio=ratio))
         for resting in self._stops_first(symbol):
             self._keep(_after_split(resting, ratio))
 

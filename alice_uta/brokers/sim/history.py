@@ -3,7 +3,7 @@
 import math
 import random
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -67,6 +67,10 @@ class History:
         lines = self._lines(symbol)
         return map(_candle, lines[_place(lines, after) : _place(lines, until)])
 
+    def closes(self, symbol: str, since: date, until: datetime) -> Mapping[date, float]:
+        """The last of each day."""
+        return _closes(self._folder.parent, symbol, since, until, files.fingerprint(self._path(symbol)))
+
     def _path(self, symbol: str) -> Path:
         return self._folder / f"{quote(symbol, safe='')}.json"
 
@@ -78,6 +82,12 @@ class History:
 def _read(path: Path, _fingerprint: object) -> list[str]:
     series = files.load(path, _Series)
     return series.bars if series else []
+
+
+@lru_cache(maxsize=256)
+def _closes(folder: Path, symbol: str, since: date, until: datetime, _fingerprint: object) -> Mapping[date, float]:
+    candles = History(folder).between(symbol, close_of(since - timedelta(days=1)), until)
+    return {candle.at.date(): float(candle.close) for candle in candles}
 
 
 def _stamp(moment: datetime) -> str:

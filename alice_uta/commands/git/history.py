@@ -2,7 +2,7 @@ from typing import Annotated
 
 from alice_uta import reconciliation
 from alice_uta.account import Account
-from alice_uta.arguments import AccountFilter, Hash, SymbolFilter
+from alice_uta.arguments import AccountFilter, AuthorFilter, Hash, SymbolFilter
 from alice_uta.commands.git import git
 from alice_uta.core.commits import CommitStatus, Entry
 from alice_uta.desk import Desk
@@ -27,7 +27,7 @@ def log(
     page: Page,
     account: AccountFilter = None,
     symbol: SymbolFilter = None,
-    author: Annotated[str | None, about('Only this workspace, or "owner".')] = None,
+    author: AuthorFilter = None,
     status: Annotated[CommitStatus | None, about("Only commits in this state.")] = None,
 ) -> Log:
     """List commits and syncs, newest first, with the reason for each rejection."""

@@ -5,16 +5,12 @@ from alice_uta.core.orders import Order
 from alice_uta.desk import Desk
 from alice_uta.reconciliation import refresh
 from alice_uta.views.base import DeskListing, framing, newest_first
-from alice_uta.views.orders import FillView, OrderView
+from alice_uta.views.orders import OrderView
 from gateway.api import READ, Page
 
 
 class Orders(DeskListing):
     orders: list[OrderView]
-
-
-class Trades(DeskListing):
-    trades: list[FillView]
 
 
 @order.command(effect=READ, example="--account sim")
@@ -43,12 +39,3 @@ def history(desk: Desk, page: Page, account: AccountFilter = None, symbol: Symbo
     found, total = newest_first(survey, lambda each: each.placed_at, page)
     rows = [OrderView.of(*pair) for pair in found]
     return Orders(orders=rows, total=total, **framing(survey, rows))
-
-
-@order.command(effect=READ, example="--account sim --csv")
-def trades(desk: Desk, page: Page, account: AccountFilter = None, symbol: SymbolFilter = None) -> Trades:
-    """List the fills, newest first."""
-    survey = desk.survey(account, lambda one: one.ledger.fills(page.end, symbol))
-    found, total = newest_first(survey, lambda fill: fill.at, page)
-    rows = [FillView.of(*pair) for pair in found]
-    return Trades(trades=rows, total=total, **framing(survey, rows))

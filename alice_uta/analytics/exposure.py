@@ -1,0 +1,110 @@
+"""What the accounts of one mode hold between them, and what could go wrong with it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
+
+from alice_uta.account import Account
+from alice_uta.analytics import risk
+from alice_uta.analytics.valuing import Converter, Valuer
+from alice_uta.core.holdings import Holdings, Position
+from alice_uta.core.instruments import ZERO
+from alice_uta.core.orders import Order
+from gateway.api import AliceError
+
+LOOK_BACK = timedelta(days=365)
+
+
+@dataclass(frozen=True)
+class Holding:
+    account: Account
+    position: Position
+    value: Decimal | None  # in the base currency
+    unprotected: Decimal  # the quantity that no stop covers
+
+
+@dataclass
+class Sides:
+    long: Decimal = ZERO
+    short: Decimal = ZERO  # negative
+
+    @property
+    def gross(self) -> Decimal:
+        return self.long - self.short
+
+    @property
+    def net(self) -> Decimal:
+        return self.long + self.short
+
+
+@dataclass
+class Pool:
+    accounts: list[Account] = field(default_factory=list)
+    equity: Decimal = ZERO
+    holdings: list[Holding] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    sources: dict[str, None] = field(default_factory=dict)
+
+    def add(self, held: Holdings, converter: Converter) -> None:
+        account = converter.account
+        working = account.ledger.working()
+        self.accounts.append(account)
+        self.equity += held.equity * converter.rate
+        self.gaps += [f"{account.id}: {gap}" for gap in (*held.gaps, *["its prices are stale"] * held.stale)]
+        for position in held.positions:
+            value = None if position.value is None else position.value * converter.rate
+            self.holdings.append(Holding(account, position, value, unprotected(position, working)))
+
+    def sides(self, attribute: str | None = None) -> dict[str, Sides]:
+        """By an attribute of positions, largest first; or all under the one heading ""."""
+        found: dict[str, Sides] = defaultdict(Sides)
+        for holding in self.holdings:
+            sides, value = found[getattr(holding.position, attribute) if attribute else ""], holding.value or ZERO
+            sides.long, sides.short = sides.long + max(value, ZERO), sides.short + min(value, ZERO)
+        return defaultdict(Sides, sorted(found.items(), key=lambda pair: -pair[1].gross))
+
+    def measured(self, valuer: Valuer, benchmark: str) -> risk.Risk | None:
+        """A position with too short a past is left out, and named."""
+        weighted, short = [], []
+        for holding in self.holdings if self.equity > 0 else ():
+            position = holding.position
+            closes = {} if position.asset_class == "option" else self._closes(valuer, holding.account, position.symbol)
+            if holding.value is not None and len(closes) > risk.FEWEST_DAYS:
+                weighted.append((float(holding.value / self.equity), closes))
+            else:
+                short.append(holding.account.alice_id(position.symbol))
+        if short:
+            self.gaps.append(f"risk leaves out {', '.join(short)}, for want of {risk.FEWEST_DAYS + 1} daily closes")
+        if not weighted:
+            return None
+        found = risk.measure(weighted, self._closes(valuer, self.accounts[0], benchmark))
+        if not found:
+            self.gaps.append("risk is not measured: the positions' closes have too few days in common")
+        elif found.beta is None:
+            self.gaps.append(f"beta is not measured: {benchmark} has too few closes on those days")
+        return found
+
+    def _closes(self, valuer: Valuer, account: Account, symbol: str) -> risk.Closes:
+        try:
+            source, prices = valuer.closes(account, symbol, account.today() - LOOK_BACK)
+        except AliceError as error:
+            if error.retryable and (gap := f"closes are unavailable: {error.message}") not in self.gaps:
+                self.gaps.append(gap)
+            return {}
+        self.sources[source] = None
+        return prices
+
+
+def unprotected(position: Position, working: dict[str, Order]) -> Decimal:
+    """A leg protects nothing until its entry has filled."""
+
+    def stops(orders: Iterable[Order]) -> Iterable[Decimal]:
+        for order in orders:
+            terms, entry = order.terms, working.get(order.parent_id or "")
+            is_exit = terms.symbol == position.symbol and terms.sign * position.qty < 0
+            if is_exit and (terms.stop_price or terms.trail_percent):
+                yield min(order.remaining or ZERO, entry.filled_qty) if entry else order.remaining or ZERO
+
+    return max(abs(position.qty) - sum(stops(working.values()), ZERO), ZERO)

@@ -1,0 +1,88 @@
+"""Open lots at today's prices."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from alice_uta.account import Account
+from alice_uta.analytics.bookkeeping import HELD
+from alice_uta.analytics.lots import OWN, UNKNOWN, Amount
+from alice_uta.analytics.periods import Grain, Span
+from alice_uta.analytics.snapshots import Snapshots
+from alice_uta.analytics.valuing import Converter
+from alice_uta.core.holdings import Holdings, Position
+from alice_uta.core.instruments import ZERO
+from alice_uta.reconciliation import refresh
+from gateway.api import AliceError, plain
+from gateway.api.values import rounded
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An account for a report. History needs no broker, so one that is out of reach only has no `holdings`."""
+
+    currency: str
+    holdings: Holdings | None
+    trouble: str | None
+
+    @classmethod
+    def of(cls, account: Account, snapshots: Snapshots) -> "Standing":
+        trouble = refresh(account)
+        try:
+            holdings = account.holdings()
+        except AliceError as error:
+            if not (latest := snapshots.log(account).latest):
+                raise
+            return cls(latest.currency, None, error.message)
+        return cls(holdings.currency, holdings, trouble or ("its prices are stale" if holdings.stale else None))
+
+    @property
+    def positions(self) -> dict[str, Position]:
+        return {position.symbol: position for position in self.holdings.positions} if self.holdings else {}
+
+
+@dataclass(frozen=True)
+class Marked:
+    period: str
+    symbol: str
+    author: str
+    gain: Decimal | None  # in the base currency
+
+
+def gain_on(qty: Decimal, cost: Amount, position: Position | None) -> Amount | None:
+    """None with no price, rate or cost."""
+    if not position or position.price is None or cost.currency == UNKNOWN:
+        return None
+    fx = position.fx if cost.currency == OWN else 1
+    return None if fx is None else cost._replace(value=qty * position.price * position.multiplier * fx - cost.value)
+
+
+def marked(
+    standing: Standing, converter: Converter, span: Span, grain: Grain | None = None, **equal: str | None
+) -> Iterator[Marked]:
+    """The open lots that were decided on within a span. Whatever leaves them incomplete goes to the converter."""
+    positions = standing.positions
+    if standing.trouble:
+        converter.leave_out(f"it is shown as last seen: {standing.trouble}")
+    totals = list(HELD.totals(converter.account.ledger.execute, span, HELD.keys, grain, **equal))
+    for period, (currency, symbol, author), (qty, cost) in totals:
+        gain = gain_on(qty, Amount(cost, currency), positions.get(symbol))
+        rate = converter.rate_of(currency)
+        if not gain and rate and standing.holdings:
+            converter.leave_out(f"{symbol} has no price or rate, so its unrealized P&L is left out")
+        yield Marked(period, symbol, author, gain.value * rate if gain and rate else None)
+    if standing.holdings and span.is_all and not any(equal.values()):
+        _compare(converter, positions, [(total.keys[1], total.amounts[0]) for total in totals])
+
+
+def _compare(converter: Converter, positions: dict[str, Position], lots: Sequence[tuple[str, Decimal]]) -> None:
+    recorded: dict[str, Decimal] = defaultdict(Decimal)
+    for symbol, qty in lots:
+        recorded[symbol] += qty
+    for symbol in sorted({*positions, *recorded}):
+        held = positions[symbol].qty if symbol in positions else ZERO
+        if rounded(held - recorded[symbol], 8):
+            converter.leave_out(
+                f"the broker has {plain(held)} {symbol}, and the lots come to {plain(recorded[symbol])}"
+            )

@@ -1,0 +1,60 @@
+"""Target weights, as people type them or keep them in a spreadsheet."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+
+from alice_uta.core.instruments import HUNDRED, ONE, ZERO
+from gateway.api import BadInput
+from gateway.api.sheets import Dialect, is_blank, place_of, read_sheet
+from gateway.api.values import parse_number
+
+MAX_BYTES = 1 << 20
+CASH = "CASH"
+
+Weights = list[tuple[str, Decimal]]  # in percent
+
+_SYMBOL = ("symbol", "ticker", "alice id", "instrument", "asset", "code", "fund", "name")
+_WEIGHT = ("target", "new weight", "weight", "percent", "percentage", "pct", "allocation", "%")
+
+
+def typed(flags: Iterable[str]) -> Weights:
+    weights = []
+    for pair in (each for flag in flags for each in flag.split(",") if each.strip()):
+        symbol, _, weight = pair.rpartition("=")
+        try:
+            weights.append((symbol.strip(), parse_number(weight.strip().removesuffix("%"))))
+        except ValueError:
+            symbol = ""
+        if not symbol.strip():
+            raise BadInput(f'--target "{pair[:60]}" is not SYMBOL=PERCENT', "write it like AAPL=12.5")
+    return weights
+
+
+def read(content: bytes, name: str, dialect: Dialect) -> Weights:
+    """Numbers are percents, but for a column with no percent sign that adds up to 1."""
+    sheet = read_sheet(content, name, _header, "a column of symbols and one of weights, such as: symbol,weight")
+    symbols = sheet.columns["symbol"]
+    sheet.keep(lambda row: bool(symbols[row]) and symbols[row].lower().rstrip(":") not in ("total", "sum"))
+    symbols, cells = sheet.columns["symbol"], sheet.columns["weight"]
+    if not symbols:
+        raise BadInput(f"{name} names no symbol", "add a row such as AAPL,10")
+    for row, cell in enumerate(cells):
+        if is_blank(cell):
+            raise sheet.fault(row, f"{symbols[row][:40]} has no weight", "write 0 to sell it, or remove the line")
+    says_percent = any(mark in sheet.headings["weight"].lower() for mark in ("%", "percent", "pct"))
+    signs = ["%" in cell for cell in cells]
+    sheet.columns["weight"] = [cell.replace("%", "").strip() for cell in cells]
+    numbers = [each or ZERO for each in sheet.numbers("weight", sheet.decimal_mark(["weight"], dialect))]
+    bare = sum((number for number, signed in zip(numbers, signs, strict=True) if not signed), ZERO)
+    if not says_percent and ZERO < bare <= Decimal("1.005"):
+        if any(signs) or bare < Decimal("0.995") or max(numbers) == ONE:
+            raise BadInput(
+                f"the weights in {name} could be percents or fractions", "write each with its sign, like 25%"
+            )
+        numbers = [number * HUNDRED for number in numbers]
+    return list(zip(symbols, numbers, strict=True))
+
+
+def _header(headings: list[str]) -> Mapping[str, int] | None:
+    symbol, weight = place_of(headings, _SYMBOL), place_of(headings, _WEIGHT)
+    return None if symbol is None or weight is None or symbol == weight else {"symbol": symbol, "weight": weight}

@@ -1,0 +1,182 @@
+from decimal import Decimal
+from heapq import nlargest
+from typing import Annotated, Literal
+
+from alice_uta.account import Account
+from alice_uta.analytics import books
+from alice_uta.analytics.lots import OWN, Lot
+from alice_uta.analytics.marking import Standing, gain_on
+from alice_uta.analytics.periods import Span
+from alice_uta.analytics.scoring import Score, Scores
+from alice_uta.analytics.snapshots import Snapshots
+from alice_uta.analytics.valuing import Valuer
+from alice_uta.arguments import AccountFilter, AliceId, AuthorFilter, BaseCurrency, Since, Until
+from alice_uta.commands.git import git
+from alice_uta.core.holdings import Position
+from alice_uta.core.instruments import HUNDRED, ZERO, Mode
+from alice_uta.desk import Desk
+from alice_uta.views.base import AccountResult, DeskListing, riskiest, unit_price
+from gateway.api import READ, Listing, Moment, Money, NotFound, Number, Page, Percent, Row, about
+
+MOST_REJECTIONS = 10
+
+Hypothetical = Annotated[
+    Money | None, about("Never earned: what rejected orders would have made, from their price then to today's.")
+]
+
+
+class OpenLot(Row):
+    opened_at: Moment
+    qty: Number
+    cost: Annotated[Number | None, about("For each unit, restated for splits.")]
+    unrealized: Money | None
+    hash: str | None
+    author: str
+    message: str | None
+
+
+class Blame(AccountResult, Listing):
+    alice_id: str
+    price: Number | None
+    currency: Annotated[str, about("Of the P&L.")]
+    lots: list[OpenLot]
+
+
+class ScoreLine(Row):
+    period: str | None
+    workspace: str
+    mode: Mode
+    pushed: int
+    rejected: int
+    closed_lots: int
+    win_percent: Annotated[Percent | None, about("Closed lots that gained, after fees.")]
+    realized: Money
+    unrealized: Money | None
+    fees: Money
+    net: Money | None
+    hypothetical: Hypothetical
+
+
+class RejectedLine(Row):
+    hash: str
+    workspace: str
+    mode: Mode
+    hypothetical: Hypothetical
+    message: str
+    reason: str | None
+
+
+class Scorecard(DeskListing):
+    currency: str
+    scores: list[ScoreLine]
+    rejections: Annotated[list[RejectedLine], about("Those that would have gained or lost the most.")]
+
+
+@git.command(effect=READ, example="--alice-id sim:AAPL")
+def blame(desk: Desk, snapshots: Snapshots, page: Page, alice_id: AliceId) -> Blame:
+    """Show each open lot of a position, oldest first, with the commit, author and reasoning behind it."""
+    account, typed = desk.split(alice_id)
+    standing = Standing.of(account, snapshots)
+    symbol = account.as_traded(typed) if standing.holdings else typed.upper()
+    lots, total = books.open_lots(account.ledger, symbol, page.limit, page.offset)
+    if not total:
+        raise NotFound(f"{account.id} has no open lot of {symbol}", "see: alice-uta account portfolio")
+    position = standing.positions.get(symbol)
+    return Blame(
+        account=account.id,
+        mode=account.mode,
+        alice_id=account.alice_id(symbol),
+        price=position.price if position else None,
+        currency=standing.currency,
+        lots=[_open_lot(account, lot, position) for lot in lots],
+        total=total,
+        note=standing.trouble and f"It is shown as last seen: {standing.trouble}",
+    )
+
+
+@git.command(effect=READ, example="--by month --since 2026-01-01")
+def scorecard(
+    desk: Desk,
+    snapshots: Snapshots,
+    valuer: Valuer,
+    page: Page,
+    account: AccountFilter = None,
+    by: Annotated[Literal["workspace", "week", "month", "year"], about("Also by this period.")] = "workspace",
+    since: Since = None,
+    until: Until = None,
+    author: AuthorFilter = None,
+    currency: BaseCurrency = None,
+) -> Scorecard:
+    """Show how each workspace's decisions turned out, and what its rejected commits would have made.
+
+    A commit counts in the period in which it was made, with all that its lots have gained since, dividends apart.
+    """
+    scores = Scores(Span(since, until), None if by == "workspace" else by, author)
+    standings = desk.survey(account, lambda one: Standing.of(one, snapshots))
+    base, survey = valuer.in_one_currency(standings, lambda standing: standing.currency, currency)
+    for _, (standing, converter) in survey.answers:
+        scores.add(standing, converter)
+    ranked = sorted(scores.rows.items(), key=lambda row: (*row[0][:2], _net(row[1]) or 0), reverse=True)
+    largest = nlargest(MOST_REJECTIONS, scores.forgone.items(), key=lambda pair: abs(pair[1].value or ZERO))
+    rejections = [_rejected(desk.account(id), hash, gain.value) for (id, hash), gain in largest]
+    return Scorecard(
+        mode=riskiest((mode for mode, _, _ in scores.rows), (one for one, _ in survey.answers)),
+        incomplete=(*survey.failures, *(gap for _, (_, converter) in survey.answers for gap in converter.gaps)),
+        currency=base,
+        scores=[_score(*key, score) for key, score in page.of(ranked)],
+        total=len(ranked),
+        rejections=rejections,
+        note="Hypothetical figures were never earned: they assume a full fill, no fee and no exit."
+        if largest
+        else None,
+    )
+
+
+def _open_lot(account: Account, lot: Lot, position: Position | None) -> OpenLot:
+    entry = account.ledger.entry(lot.decision.hash) if lot.decision.hash else None
+    gain = gain_on(lot.qty, lot.basis, position)
+    return OpenLot(
+        opened_at=lot.opened_at,
+        qty=lot.qty,
+        cost=unit_price(lot.price),
+        unrealized=gain.value if gain and gain.currency == OWN else None,
+        hash=lot.decision.hash,
+        author=lot.decision.author,
+        message=entry.commit.message if entry else None,
+    )
+
+
+def _net(score: Score) -> Decimal | None:
+    unrealized = score.unrealized.value
+    return None if unrealized is None else score.realized + unrealized - score.fees
+
+
+def _score(mode: Mode, period: str, author: str, score: Score) -> ScoreLine:
+    return ScoreLine(
+        period=period or None,
+        workspace=author,
+        mode=mode,
+        pushed=score.pushed,
+        rejected=score.rejected,
+        closed_lots=score.closed,
+        win_percent=HUNDRED * score.won / score.closed if score.closed else None,
+        realized=score.realized,
+        unrealized=score.unrealized.value,
+        fees=score.fees,
+        net=_net(score),
+        hypothetical=score.hypothetical.known,
+    )
+
+
+def _rejected(account: Account, hash: str, gain: Decimal | None) -> RejectedLine:
+    entry = account.ledger.entry(hash)
+    assert entry
+    commit = entry.commit
+    return RejectedLine(
+        hash=hash,
+        workspace=commit.author,
+        mode=commit.mode,
+        hypothetical=gain,
+        message=commit.message[:200],
+        reason=entry.reason and entry.reason[:200],
+    )

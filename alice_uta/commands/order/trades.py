@@ -1,0 +1,90 @@
+from typing import Annotated, Self
+
+from alice_uta.account import Account
+from alice_uta.analytics import books
+from alice_uta.analytics.lots import OWN, Closed
+from alice_uta.analytics.periods import Span
+from alice_uta.arguments import AccountFilter, Since, SymbolFilter, Until
+from alice_uta.commands.order import order
+from alice_uta.core.holdings import Fill
+from alice_uta.core.instruments import Mode
+from alice_uta.core.orders import Side
+from alice_uta.desk import Desk
+from alice_uta.views.base import DeskListing, framing, newest_first, unit_price
+from gateway.api import DETAIL, READ, Moment, Money, Number, Page, Row, about
+from gateway.api.values import rounded
+
+
+class TradeView(Row):
+    """A fill, or as much of one as closed a lot. `realized`, `cost`, `proceeds` and `fees` are in account currency."""
+
+    at: Moment
+    alice_id: str
+    mode: Mode
+    side: Side
+    qty: Number
+    price: Number
+    currency: Annotated[str, DETAIL]
+    fee: Number
+    fee_currency: Annotated[str, DETAIL]
+    order_id: str
+    hash: str | None
+    realized: Annotated[Money | None, about("On the lots that it closed, before fees.")] = None
+    opened_at: Moment | None = None
+    open_price: Number | None = None
+    cost: Money | None = None
+    proceeds: Money | None = None
+    fees: Annotated[Money | None, about("The lot's share of those paid to open and to close it.")] = None
+    opened_by: Annotated[str | None, about("The commit.")] = None
+    author: str | None = None
+
+    @classmethod
+    def of(cls, account: Account, fill: Fill, **more: object) -> Self:
+        behind = {"hash": account.ledger.commit_behind(fill.order_id), "mode": account.mode}
+        return cls.model_validate({**dict(fill), **behind, "alice_id": account.alice_id(fill.symbol), **more})
+
+    @classmethod
+    def of_lot(cls, account: Account, fill: Fill, closed: Closed) -> Self:
+        lot = closed.lot
+        bought, sold = (lot.basis, closed.by.basis) if lot.qty > 0 else (closed.by.basis, lot.basis)
+        return cls.of(
+            account,
+            fill,
+            qty=abs(lot.qty),
+            fee=rounded(fill.fee * lot.qty / -fill.position_change, 12),
+            realized=closed.realized.value if closed.realized.currency == OWN else None,
+            opened_at=lot.opened_at,
+            open_price=unit_price(lot.price),
+            cost=bought.value if bought.currency == OWN else None,
+            proceeds=-sold.value if sold.currency == OWN else None,
+            fees=closed.fees,
+            opened_by=lot.decision.hash,
+            author=lot.decision.author,
+        )
+
+
+class Trades(DeskListing):
+    trades: list[TradeView]
+
+
+@order.command(effect=READ, example="--account sim --lots --since 2026-01-01 --until 2026-12-31 --csv")
+def trades(
+    desk: Desk,
+    page: Page,
+    account: AccountFilter = None,
+    symbol: SymbolFilter = None,
+    since: Since = None,
+    until: Until = None,
+    lots: Annotated[bool, about("One row for each closed lot, with its opening, cost and proceeds.")] = False,
+) -> Trades:
+    """List the fills, or the lots that they closed, newest first."""
+    span = Span(since, until)
+    if lots:
+        closings = desk.survey(account, lambda one: books.closed_lots(one.ledger, span, symbol, page.end))
+        closed, total = newest_first(closings, lambda pair: pair[0].at, page)
+        rows = [TradeView.of_lot(one, *pair) for one, pair in closed]
+        return Trades(trades=rows, total=total, **framing(closings, rows))
+    survey = desk.survey(account, lambda one: books.trades(one.ledger, span, symbol, page.end))
+    found, total = newest_first(survey, lambda trade: trade.fill.at, page)
+    rows = [TradeView.of(one, trade.fill, realized=trade.realized) for one, trade in found]
+    return Trades(trades=rows, total=total, **framing(survey, rows))

@@ -1,0 +1,122 @@
+"""The orders that take an account to its target weights."""
+
+from decimal import Decimal
+
+from alice_uta.account import Account
+from alice_uta.analytics import targets
+from alice_uta.analytics.targets import Aim, Target
+from alice_uta.analytics.weights import CASH, Weights
+from alice_uta.core.fitting import smallest_size
+from alice_uta.core.instruments import HUNDRED, ZERO, Instrument
+from alice_uta.core.orders import Order
+from alice_uta.core.situation import Situation
+from alice_uta.planning import Plan, friction, lot_size
+from alice_uta.staging import MAX_OPERATIONS
+from gateway.api import BadInput, Refused, plain
+from gateway.api.values import rounded
+
+
+def rebalance(account: Account, weights: Weights, tolerance: Decimal, *, sell_others: bool, fractional: bool) -> Plan:
+    instruments, wanted = _resolved(account, weights)
+    plan = Plan.begin(account, wanted)
+    holdings = plan.situation.holdings
+    if holdings.gaps or holdings.equity <= 0:
+        cause = "; ".join(holdings.gaps) or "it is not positive"
+        raise Refused(f"nothing was staged: weights cannot be measured against the equity of {account.id} ({cause})")
+    others = [each.symbol for each in holdings.positions] + [each.terms.symbol for each in _plain(plan.situation)]
+    for symbol in others if sell_others else ():
+        if symbol not in wanted:
+            instruments[symbol], wanted[symbol] = account.broker.instrument(symbol), ZERO
+    aims = [
+        targets.aim(_target(plan, instruments[symbol], weight, fractional=fractional), holdings.equity, tolerance)
+        for symbol, weight in wanted.items()
+    ]
+    in_the_way = {(each.target.symbol, side) for each in aims for side in each.cancel}
+    doomed = [each for each in _plain(plan.situation) if (each.terms.symbol, each.terms.side) in in_the_way]
+    freed = _promised(plan.situation)
+    plan.cancel(doomed)
+    promised = _promised(plan.situation)
+    cash = min(holdings.cash - promised, holdings.buying_power + freed - promised)
+    aims, cut = targets.afford(aims, cash, friction(account))
+    plan.remarks += [cut] if cut else []
+    for each in sorted(aims, key=lambda each: (each.qty > 0, -abs(each.qty) * each.target.unit)):
+        _trade(plan, each)
+    plan.remarks += [_outcome(aims, holdings.equity)]
+    return plan
+
+
+def _resolved(account: Account, weights: Weights) -> tuple[dict[str, Instrument], dict[str, Decimal]]:
+    """A weight for cash only counts towards the total."""
+    if len(weights) > MAX_OPERATIONS:
+        raise BadInput(f"a rebalance takes at most {MAX_OPERATIONS} targets")
+    instruments, wanted = {}, {}
+    for typed, weight in weights:
+        symbol = ""
+        if typed.upper() != CASH:
+            instrument = account.broker.instrument(typed.removeprefix(f"{account.id}:"))
+            instruments[symbol := instrument.symbol] = instrument
+        if symbol in wanted:
+            raise BadInput(f"{symbol or 'cash'} has two targets, so nothing was staged", "give it one")
+        wanted[symbol] = weight
+    if problem := targets.check(wanted):
+        raise BadInput(f"nothing was staged: {problem}", "give percents of equity that add up to 100 or less")
+    wanted.pop("", None)
+    return instruments, wanted
+
+
+def _plain(situation: Situation) -> list[Order]:
+    """The working orders that are meant to fill, as opposed to stops and legs."""
+    orders = situation.working.values()
+    return [order for order in orders if order.terms.type in ("market", "limit") and not order.parent_id]
+
+
+def _left_of(order: Order, situation: Situation) -> Decimal:
+    quote = situation.quotes.get(order.terms.symbol)
+    return order.terms.size(quote) - order.filled_qty if quote else order.remaining or ZERO
+
+
+def _promised(situation: Situation) -> Decimal:
+    """The cash that working buys will take."""
+    buys = (order for order in _plain(situation) if order.terms.side == "buy")
+    priced = ((order, quote) for order in buys if (quote := situation.quotes.get(order.terms.symbol)))
+    return sum((quote.value(_left_of(order, situation), order.terms.limit_price) for order, quote in priced), ZERO)
+
+
+def _target(plan: Plan, instrument: Instrument, weight: Decimal, *, fractional: bool) -> Target:
+    situation, symbol = plan.situation, instrument.symbol
+    quote = situation.quotes.get(symbol) or plan.account.quote(symbol)
+    if quote.stale:
+        raise Refused(f"nothing was staged: the price of {symbol} is stale, from {quote.as_of:%Y-%m-%d %H:%M %Z}")
+    left = {"buy": ZERO, "sell": ZERO}
+    for order in _plain(situation):
+        left[order.terms.side] += _left_of(order, situation) if order.terms.symbol == symbol else ZERO
+    return Target(
+        symbol=symbol,
+        weight=weight,
+        unit=quote.value(Decimal(1)),
+        step=lot_size(instrument, fractional=fractional),
+        smallest=smallest_size(instrument, quote.price * instrument.multiplier),
+        held=situation.holdings.qty(symbol),
+        buying=left["buy"],
+        selling=left["sell"],
+    )
+
+
+def _trade(plan: Plan, aim: Aim) -> None:
+    """What shrinks a position goes as a close, which cuts its stops down and can never overshoot."""
+    symbol, held = aim.target.symbol, aim.target.held
+    closable = min(abs(aim.qty), abs(held)) if aim.qty * held < 0 else ZERO
+    if closable:
+        plan.close(symbol, closable)
+    if aim.qty > closable:
+        plan.place(symbol, aim.qty - closable)
+
+
+def _outcome(aims: list[Aim], equity: Decimal) -> str:
+    def weight(aim: Aim) -> str:
+        target = aim.target
+        after = (target.expected + aim.qty) * target.unit / equity * HUNDRED
+        return f"{target.symbol} {rounded(after, 1)}% (target {plain(target.weight)})"
+
+    more = f", and {len(aims) - 20} more" if len(aims) > 20 else ""
+    return f"With all orders filled: {', '.join(map(weight, aims[:20])) or 'cash alone'}{more}."
