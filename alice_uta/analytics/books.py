@@ -60,13 +60,16 @@ def trades_of(ledger: Ledger, hash: str) -> list[Trade]:
     return [_trade(*row) for row in ledger.execute(f"{_TRADES} WHERE hash = ? ORDER BY number", hash)]
 
 
-def trades_after(ledger: Ledger, number: int, count: int) -> tuple[list[Trade], int, int]:
-    """The newest of those recorded after a number, how many there are, and the number to ask after next time."""
+def trades_after(ledger: Ledger, number: int | None, otherwise: datetime, count: int) -> tuple[list[Trade], int, int]:
+    """The newest recorded after a number or, with none, a time; how many there are; and the number for next time."""
     with ledger.reading():
-        rows = ledger.execute(f"{_TRADES} WHERE number > ? ORDER BY number DESC LIMIT ?", number, count)
-        ((total,),) = ledger.execute("SELECT count(*) FROM trades WHERE number > ?", number)
-        ((last,),) = ledger.execute("SELECT max(number) FROM trades")
-    return [_trade(*row) for row in rows], total, last or 0
+        last = ledger.execute("SELECT max(number) FROM trades")[0][0] or 0
+        is_ours = number is not None and number <= last  # it may be that of an earlier account of the same name
+        column, after = ("number", number) if is_ours else ("at", otherwise.timestamp())
+        where = f"WHERE trades.{column} > ?"
+        rows = ledger.execute(f"{_TRADES} {where} ORDER BY trades.{column} DESC LIMIT ?", after, count)
+        ((total,),) = ledger.execute(f"SELECT count(*) FROM trades {where}", after)
+    return [_trade(*row) for row in rows], total, last
 
 
 def transfers(ledger: Ledger) -> list[tuple[datetime, Amount]]:

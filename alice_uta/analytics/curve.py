@@ -11,6 +11,7 @@ from alice_uta.analytics.periods import Span, day_of
 from alice_uta.analytics.returns import Point
 from alice_uta.analytics.snapshots import SnapshotLog, doubt_about
 from alice_uta.analytics.valuing import Valuer
+from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import ZERO
 from alice_uta.reconciliation import refresh
 from gateway.api import AliceError, NotFound, plain
@@ -58,11 +59,16 @@ def daily(account: Account, log: SnapshotLog, valuer: Valuer, span: Span) -> Cur
     return Curve(currency, _with_deposits(account, valuer, currency, rows), behind)
 
 
-def since(account: Account, log: SnapshotLog, valuer: Valuer, start: datetime, now: Point, currency: str) -> Curve:
-    """From the last snapshot before a moment, or else the first after it, to a point."""
-    first = _starting_point(log, start.timestamp(), now.at + 1)
-    rows = [*([first] if first else []), (now.at, now.day.isoformat(), str(now.equity))]
-    return Curve(currency, _with_deposits(account, valuer, currency, rows), None)
+def since(account: Account, log: SnapshotLog, valuer: Valuer, start: datetime, holdings: Holdings) -> Curve | None:
+    """Two points: the last snapshot before a moment, or else the first after it, and the account as it is."""
+    now = _row(account.now(), holdings)
+    if not (first := _starting_point(log, start.timestamp(), now[0] + 1)):
+        return None
+    return Curve(holdings.currency, _with_deposits(account, valuer, holdings.currency, [first, now]), None)
+
+
+def _row(at: datetime, holdings: Holdings) -> _Row:
+    return at.timestamp(), day_of(at).isoformat(), plain(holdings.equity)
 
 
 def _starting_point(log: SnapshotLog, start: float, end: float) -> _Row | None:
@@ -83,7 +89,7 @@ def _now(account: Account, log: SnapshotLog, end: float) -> tuple[_Row | None, s
         return None, currency, error.message
     if (doubt := trouble or doubt_about(holdings)) or at.timestamp() >= end:
         return None, holdings.currency, doubt
-    return (at.timestamp(), day_of(at).isoformat(), plain(holdings.equity)), holdings.currency, None
+    return _row(at, holdings), holdings.currency, None
 
 
 def _with_deposits(account: Account, valuer: Valuer, currency: str, rows: list[_Row]) -> list[Point]:

@@ -54,14 +54,14 @@ def judge(
             continue
         if step.adds_risk:
             refusals += [*blocks, *_without_a_price(step, context)]
-        for rule in _rules_for(step.operation.symbol, rules):
+        for rule in rules_for(step.operation.symbol, rules):
             refusals += _check(rule, guard_named(rule.type), step, replace(context, symbol=rule.symbol))
         today[step.operation.symbol] += 1
         last[step.operation.symbol] = context.now
     return Verdict(taken, list(dict.fromkeys(refusals)))
 
 
-def _rules_for(symbol: str, rules: Sequence[Rule]) -> list[Rule]:
+def rules_for(symbol: str, rules: Sequence[Rule]) -> list[Rule]:
     own = [rule for rule in rules if rule.symbol and rule.symbol.upper() == symbol.upper()]
     return own + [rule for rule in rules if not rule.symbol and all(rule.type != other.type for other in own)]
 
