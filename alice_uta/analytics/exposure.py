@@ -41,7 +41,6 @@ class Sides:
 
 @dataclass
 class Pool:
-    accounts: list[Account] = field(default_factory=list)
     equity: Decimal = ZERO
     holdings: list[Holding] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
@@ -50,7 +49,6 @@ class Pool:
     def add(self, held: Holdings, converter: Converter) -> None:
         account = converter.account
         working = account.ledger.working()
-        self.accounts.append(account)
         self.equity += held.equity * converter.rate
         self.gaps += [f"{account.id}: {gap}" for gap in (*held.gaps, *["its prices are stale"] * held.stale)]
         for position in held.positions:
@@ -79,7 +77,7 @@ class Pool:
             self.gaps.append(f"risk leaves out {', '.join(short)}, for want of {risk.FEWEST_DAYS + 1} daily closes")
         if not weighted:
             return None
-        found = risk.measure(weighted, self._closes(valuer, self.accounts[0], benchmark))
+        found = risk.measure(weighted, self._closes(valuer, self.holdings[0].account, benchmark))
         if not found:
             self.gaps.append("risk is not measured: the positions' closes have too few days in common")
         elif found.beta is None:

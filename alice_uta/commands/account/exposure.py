@@ -146,7 +146,9 @@ def _summary(mode: Mode, pool: Pool, valuer: Valuer, benchmark: str | None) -> S
         top_five_percent=_weight(pool, sum(sizes[:5], ZERO)) if sizes else None,
         effective_positions=whole.gross**2 / sum(size**2 for size in sizes) if whole.gross else None,
     )
-    benchmark = benchmark or valuer.benchmark(pool.accounts[0])
+    if not pool.holdings:
+        return summary
+    benchmark = benchmark or valuer.benchmark(pool.holdings[0].account)
     if not (risk := pool.measured(valuer, benchmark)):
         return summary
     return summary.but(

@@ -87,7 +87,7 @@ class Performance(CurveResult):
     equity: Money
     deposits: Money
     gain: Money
-    periods_per_year: int
+    periods_per_year: Annotated[int | None, about("What volatility and Sharpe are scaled by.")]
     benchmark_source: str | None
     measures: Annotated[list[Measures], about("The account's, then the benchmark's.")]
 
@@ -171,7 +171,7 @@ def performance(
             "equity": equity.points[-1].equity,
             "deposits": equity.deposits,
             "gain": equity.gain,
-            "periods_per_year": round(per_year),
+            "periods_per_year": round(per_year) if len(days) > returns.FEWEST_RETURNS else None,
             "benchmark_source": source,
             "measures": [_measures(name, days, series[name], levels[name], per_year, risk_free) for name in series],
         }

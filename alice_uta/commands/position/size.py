@@ -74,7 +74,11 @@ def size(
         limited_by = obstacle(lots + 1)
     qty, value = lots * step, quote.value(lots * step, entry)
     flags = f"--side {side} --qty {plain(qty)}" + (f" --limit-price {plain(entry)}" if limit_price else "")
-    order = f"alice-uta order place --alice-id {account.alice_id(terms.symbol)} {flags} --stop-loss {plain(stop_price)}"
+    order = f"alice-uta order place --alice-id {account.alice_id(terms.symbol)} {flags}"
+    has_legs = account.broker.abilities(instrument).legs
+    order += (
+        f" --stop-loss {plain(stop_price)}" if has_legs else "\nThis venue attaches no stop: place it once that fills."
+    )
     return Size(
         account=account.id,
         mode=account.mode,
