@@ -33,8 +33,10 @@ def typed(flags: Iterable[str]) -> Weights:
 def read(content: bytes, name: str, dialect: Dialect) -> Weights:
     """Numbers are percents, but for a column with no percent sign that adds up to 1."""
     sheet = read_sheet(content, name, _header, "a column of symbols and one of weights, such as: symbol,weight")
-    symbols = sheet.columns["symbol"]
-    sheet.keep(lambda row: bool(symbols[row]) and symbols[row].lower().rstrip(":") not in ("total", "sum"))
+    symbols, cells = sheet.columns["symbol"], sheet.columns["weight"]
+    if nameless := [row for row, symbol in enumerate(symbols[:-1]) if not symbol and not is_blank(cells[row])]:
+        raise sheet.fault(nameless[0], "it has a weight and no symbol")  # on the last row, that is a total
+    sheet.keep(lambda row: symbols[row].lower().strip(":`") not in ("", "total", "sum"))
     symbols, cells = sheet.columns["symbol"], sheet.columns["weight"]
     if not symbols:
         raise BadInput(f"{name} names no symbol", "add a row such as AAPL,10")

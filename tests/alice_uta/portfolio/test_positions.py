@@ -122,6 +122,7 @@ def test_a_file_of_targets_reads_as_people_save_it(alice, free, tmp_path, saved)
     [
         ("symbol,weight\nAAPL,0.5\nSPY,0.25\n", "percents or fractions"),
         ("symbol,weight\nAAPL,\nSPY,25\n", "line 2: AAPL has no weight"),
+        ("symbol,weight\n,60\nSPY,25\n", "line 2: it has a weight and no symbol"),
         ("AAPL,60\nSPY,40\n", "no header row"),
     ],
 )
