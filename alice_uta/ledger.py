@@ -8,6 +8,7 @@ from alice_uta.analytics import bookkeeping
 from alice_uta.core import records
 from alice_uta.core.book import Book
 from alice_uta.core.commits import Entry, Operation
+from alice_uta.core.holdings import Fill
 from alice_uta.core.orders import Order
 from gateway.storage.projection import Projection
 
@@ -58,6 +59,8 @@ class Ledger(Projection[Book, records.Record]):
             added = self.execute(sql, activity.id, activity.kind, activity.at.timestamp(), activity.model_dump_json())
             if added:
                 self._bookkeeper.see_activity(added[0][0], activity)
+            if added and activity.kind == "fill":
+                self._enlist("activities", added[0][0], activity.symbol)
 
     def _enlist(self, table: str, number: int, *symbols: str) -> None:
         for name in {f"{table}:", *(f"{table}:{symbol.upper()}" for symbol in symbols)}:
@@ -112,10 +115,14 @@ class Ledger(Projection[Book, records.Record]):
     def log(
         self, count: int | None, symbol: str | None = None, author: str | None = None, status: str | None = None
     ) -> tuple[list[Entry], int]:
-        """The newest entries, and how many there are. `orders` works the same way."""
+        """The newest entries, and how many there are. `orders` and `fills` work the same way."""
         bodies, total = self._newest("entries", symbol, count, author=author, status=status)
         return [Entry.model_validate_json(body) for body in bodies], total
 
     def orders(self, count: int | None, symbol: str | None = None) -> tuple[list[Order], int]:
         bodies, total = self._newest("orders", symbol, count)
         return [Order.model_validate_json(body) for body in bodies], total
+
+    def fills(self, count: int | None, symbol: str | None = None) -> tuple[list[Fill], int]:
+        bodies, total = self._newest("activities", symbol, count)
+        return [Fill.model_validate_json(body) for body in bodies], total
