@@ -133,8 +133,10 @@ class Snapshots(Service):
         self._store(account, [Snapshot.of(holdings, holdings.as_of, "replay") for holdings in closes])
 
     def close(self) -> None:
+        """A stop waits for no network, so only simulated accounts get what they are owed."""
         with contextlib.suppress(AliceError):
-            self.take_owed(retry=False)
+            for account in (one for one in self._desk.accounts() if one.mode == "sim"):
+                self.take_owed(account, retry=False)
         for log in self._logs.values():
             log.close()
 
