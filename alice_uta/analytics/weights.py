@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from alice_uta.core.instruments import HUNDRED, ONE, ZERO
 from gateway.api import BadInput
-from gateway.api.sheets import Dialect, is_blank, place_of, read_sheet
+from gateway.api.cells import is_blank
+from gateway.api.sheets import Dialect, place_of, read_sheet
 from gateway.api.values import parse_number
 
 MAX_BYTES = 1 << 20
