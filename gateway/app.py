@@ -152,6 +152,12 @@ def _issue_commands(services: Services) -> "issues.CommandLine":
     return CommandLine(partial(unattended.check, services), partial(unattended.run, services))
 
 
+def _next_earnings(services: Services) -> Service:
+    from gateway.api.errors import Unavailable
+
+    raise Unavailable("there is no source of earnings dates yet")
+
+
 PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.registry.Registry": lambda services: Registry(services, COMMANDS),
     "gateway.api.workspaces.Workspaces": _workspaces,
@@ -159,6 +165,7 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.restoring.Restoring": _restoring,
     "gateway.api.tools.Toolbox": _toolbox,
     "gateway.storage.config.Config": _config,
+    "alice_cli.briefing.ports.NextEarnings": _next_earnings,
     "alice_uta.ports.BarReader": _bar_reader,
     "alice_workspace.issues.ports.CommandLine": _issue_commands,
     "alice_workspace.issues.ports.Conditions": _issue_conditions,
