@@ -44,6 +44,7 @@ SECTIONS = {
     "sandbox": "alice_workspace.settings:SandboxSettings",
     "scheduler": "alice_workspace.scheduling.settings:SchedulerSettings",
     "heartbeat": "alice_workspace.scheduling.settings:HeartbeatSettings",
+    "chat": "alice_workspace.chat.settings:ChatSettings",
     "spending": "alice_workspace.spending:SpendingCaps",
 }
 

@@ -71,6 +71,7 @@ class Launcher(Service):
         model: str | None = None,
         effort: Effort | None = None,
         resume: str | None = None,
+        opening: str = "",
         timeout: timedelta | None = None,
         issue: str | None = None,
         run: str | None = None,
@@ -84,7 +85,8 @@ class Launcher(Service):
         `resume` is an earlier reply's `session_id`; if the client no longer has that session, a new one starts. Tokens
         and cost are this run's alone. `issue` and `run` stamp what it pushes to the inbox. `log` gets its whole
         output, and `on_text` each piece of what it says, on the way to the last message, which is the reply.
-        `environment` is the caller's shell, if there is one. The workspace's brain goes ahead of the prompt.
+        `environment` is the caller's shell, if there is one. The workspace's brain goes ahead of the prompt,
+        and so does `opening` in a new session.
         """
         if resume and not re.fullmatch(ID, resume):
             raise BadInput(f'"{resume[:60]}" is not the id of a session', "give the session_id of an earlier run")
@@ -104,7 +106,7 @@ class Launcher(Service):
             launch = replace(launch, environment=stamped, model=model, effort=effort, streaming=bool(on_text))
             watch = Watch(timeout or settings.timeout, abandoned, on_text or (lambda _: None), output)
             reply = self._resumed(client, replace(launch, resume=resume), prompt, watch)
-            reply = reply or self._attempt(client, launch, prompt, watch)
+            reply = reply or self._attempt(client, launch, opening + prompt, watch)
         if not environment and _NO_LOGIN.search(reply.error or ""):
             return replace(
                 reply, error=f"{reply.error}; if its key is in your shell, run: alice-workspace agent remember"

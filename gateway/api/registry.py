@@ -1,5 +1,6 @@
 """Finds commands, and runs them under the same rules for every surface."""
 
+import contextlib
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -26,6 +27,7 @@ class Registry(Service):
         self._services, self._packages = services, packages
         self._modules: dict[str, dict[str, str]] = {}
         self._loaded: dict[tuple[str, str], Group | Command] = {}
+        self._vetoes: list[Callable[[Command, Call], None]] = []
 
     @property
     def binaries(self) -> list[str]:
@@ -64,6 +66,15 @@ class Registry(Service):
             message = f'"{command.name}" is for the owner, and this call came from the workspace "{call.caller.name}"'
             raise Refused(message, hint or "ask the owner to run it", code="owner-only")
 
+    @contextlib.contextmanager
+    def vetoing(self, veto: Callable[[Command, Call], None]) -> Iterator[None]:
+        """Within the block, `veto` sees each call before it runs, and may raise."""
+        self._vetoes.append(veto)
+        try:
+            yield
+        finally:
+            self._vetoes.remove(veto)
+
     def invoke(
         self,
         command: Command,
@@ -76,6 +87,8 @@ class Registry(Service):
         self.permit(command, call)
         page = page or Page()
         call.main_workspace = lambda: self._services.get(Workspaces).main()
+        for veto in list(self._vetoes):
+            veto(command, call)
         values = validate(command, arguments, spell)
         for name, kind in command.supplied.items():
             values[name] = call if kind is Call else page if kind is Page else self._services.get(kind)

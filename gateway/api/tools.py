@@ -14,7 +14,7 @@ from gateway.storage.config import Config, Section
 
 ASK = "chat"
 
-_NEED_A_SHELL = {"completion", "demo", "gateway", "mcp", "open", "run"}
+_NEED_A_SHELL = {"completion", "demo", "gateway", "mcp", "open", "run", "chat_open"}
 PAGING = {"limit": {"type": "integer"}, "offset": {"type": "integer"}, "out": {"type": "string"}}
 
 
@@ -91,18 +91,23 @@ class Toolbox(Service):
         settings = self._config.get(ToolSettings)
         if group in _NEED_A_SHELL or group in settings.disabled or (group == ASK and not settings.ask):
             return {}
-        return {name: command for name, command in self._in(group).items() if name not in settings.disabled}
+        withheld = {*settings.disabled, *_NEED_A_SHELL}
+        return {name: command for name, command in self._in(group).items() if name not in withheld}
 
     def _in(self, group: str) -> dict[str, Command]:
         if group not in self._commands:
             binaries = [binary for binary in self._registry.binaries if group in self._registry.words(binary)]
             self._commands[group] = {
-                "_".join(command.words[1:]).replace("-", "_"): command
+                tool_name(command): command
                 for entry in (self._registry.load(binary, group) for binary in binaries)
                 for command in (entry.commands.values() if isinstance(entry, Group) else [entry])
                 if command.caller is ANYONE and not command.local
             }
         return self._commands[group]
+
+
+def tool_name(command: Command) -> str:
+    return "_".join(command.words[1:]).replace("-", "_")
 
 
 def _describe(name: str, command: Command) -> Tool:

@@ -45,6 +45,7 @@ class Remote(Shell):
         self._connection, self._lifecycle = connection, services.get(Lifecycle)
         self._work = contextlib.ExitStack()
         self._progress_shown = self._outlasting = False
+        self._streamed = ""  # the last character
 
     def answer(self) -> None:
         with self._work:
@@ -111,6 +112,7 @@ class Remote(Shell):
         self._errand("open-link", url)
 
     def show(self, result: Result) -> None:
+        self._end_line()
         self.write(wire.STDERR, self.for_people(result, [], whole=True) + "\n")
         self._flush()
 
@@ -118,8 +120,27 @@ class Remote(Shell):
         self.write(wire.STDOUT, self.render(result))
         self._flush()
 
+    def stream(self, text: str) -> None:
+        options = self.options
+        is_read = self.interactive or self.request.width
+        if text and is_read and options.format == "text" and not (options.out or options.fields):
+            self.write(wire.STDOUT, harmless(text))
+            self._streamed = text[-1]
+            with contextlib.suppress(OSError):  # the work notices by `is_gone`
+                self._flush()
+
+    def render(self, result: Result) -> str:
+        """What was streamed is not shown twice."""
+        self._end_line()
+        return super().render(Result(note=result.note) if self._streamed else result)
+
+    def _end_line(self) -> None:
+        if self._streamed not in ("", "\n"):
+            self.stream("\n")
+
     def progress(self, text: str) -> None:
         if self.interactive:
+            self._end_line()
             line = harmless(text, one_line=True)[: (self.request.width or 80) - 2]
             with contextlib.suppress(OSError):
                 self._connection.sendall(wire.frame(wire.STDERR, f"{_ERASE_LINE}{line}…".encode()))

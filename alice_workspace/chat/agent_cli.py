@@ -1,0 +1,40 @@
+"""An agent CLI as a provider. It reaches Alice through its shell, as in any other run."""
+
+from functools import partial
+from typing import cast
+
+from alice_workspace.agents.interface import Reply
+from alice_workspace.agents.launcher import Launcher
+from alice_workspace.chat.turn import Turn
+from alice_workspace.settings import AgentName
+from alice_workspace.stamps import Stamps
+from gateway.api import Call, Command, Refused, Service
+from gateway.api.registry import Registry
+from gateway.api.tools import tool_name
+
+
+class AgentCli(Service):
+    def __init__(self, launcher: Launcher, registry: Registry, stamps: Stamps) -> None:
+        self._launcher, self._registry, self._stamps = launcher, registry, stamps
+
+    def answer(self, turn: Turn) -> Reply:
+        resume, opening, prompt = turn.handover()
+        with self._registry.vetoing(partial(self._refuse_disabled, turn)):
+            return self._launcher.run(
+                turn.workspace,
+                prompt,
+                agent=cast(AgentName, turn.choice.provider),
+                model=turn.choice.model,
+                resume=resume,
+                opening=opening,
+                environment=turn.environment,
+                abandoned=turn.abandoned,
+                on_text=turn.on_text,
+            )
+
+    def _refuse_disabled(self, turn: Turn, command: Command, call: Call) -> None:
+        """An agent could drop a ticket of its own, so this holds for all in the workspace who show no issue's."""
+        is_disabled = {command.words[1], tool_name(command)}.intersection(turn.disabled_tools)
+        if is_disabled and call.caller.workspace == turn.workspace and not self._stamps.of(call).issue:
+            message = f'nothing was done: "{command.name}" is disabled in the chat that is under way'
+            raise Refused(message, "tell the owner what you would have done", code="tool-disabled")
