@@ -21,10 +21,11 @@ class Shown(Enum):
     VERBATIM = "a block with no label, line for line"
     QUOTED = "outside text: each line starts with >, so that none can pass for Alice's own"
     IF_ANY = "a main table that is no part of the answer when it has no rows"
+    PICTURE = "a column that a terminal shows, and that is a DETAIL elsewhere"
 
 
 DETAIL, MARKDOWN, VERBATIM, IF_ANY = Shown.DETAIL, Shown.MARKDOWN, Shown.VERBATIM, Shown.IF_ANY
-QUOTED = Shown.QUOTED
+QUOTED, PICTURE = Shown.QUOTED, Shown.PICTURE
 
 
 class Row(Value):

@@ -3,11 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from types import NoneType
 from typing import Any, get_args
 
 from gateway.api.errors import BadInput, did_you_mean
-from gateway.api.results import DETAIL, IF_ANY, MARKDOWN, QUOTED, VERBATIM, Listing, Result, Row, Shown, main_list
+from gateway.api.results import (
+    DETAIL,
+    IF_ANY,
+    MARKDOWN,
+    PICTURE,
+    QUOTED,
+    VERBATIM,
+    Listing,
+    Result,
+    Row,
+    Shown,
+    main_list,
+)
 from gateway.api.values import harmless
 
 _PAGING = frozenset({"note", "total", "offset", "next_offset"})
@@ -54,9 +65,9 @@ class Divider:
 Block = Facts | Table | Prose | Divider
 
 
-def lay_out(result: Row, fields: Sequence[str] = ()) -> list[Block]:
+def lay_out(result: Row, fields: Sequence[str] = (), *, terminal: bool = False) -> list[Block]:
     data = choose(type(result), result.model_dump(mode="json"), fields)
-    return list(_blocks(result, data, chosen=bool(fields)))
+    return list(_blocks(result, data, (DETAIL,) if terminal else (DETAIL, PICTURE), chosen=bool(fields)))
 
 
 def choose(model: type[Row], data: dict[str, Any], fields: Sequence[str]) -> dict[str, Any]:
@@ -80,14 +91,12 @@ def check_fields(model: type[Row], fields: Sequence[str]) -> None:
 
 @cache
 def columns_of(model: type[Row]) -> list[str]:
-    """The fields of a row of the main table."""
+    """The fields of a row of the main table, of every kind that it may hold."""
     table = main_list(model)
-    row = (
-        next((kind for kind in get_args(model.model_fields[table].annotation) if kind is not NoneType), None)
-        if table
-        else None
-    )
-    return list(row.model_fields) if isinstance(row, type) and issubclass(row, Row) else []
+    rows = get_args(model.model_fields[table].annotation) if table else ()
+    kinds = (kind for row in rows for kind in get_args(row) or [row])
+    known = (kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Row))
+    return list(dict.fromkeys(name for kind in known for name in kind.model_fields))
 
 
 def cell(value: Any) -> str:
@@ -114,7 +123,9 @@ def _styles(model: type[Row]) -> dict[str, Shown]:
     return {name: mark for name, info in fields for mark in info.metadata if isinstance(mark, Shown)}
 
 
-def _blocks(result: Row, data: dict[str, Any], *, chosen: bool = False, prefix: str = "") -> Iterator[Block]:
+def _blocks(
+    result: Row, data: dict[str, Any], hidden: Sequence[Shown], *, chosen: bool = False, prefix: str = ""
+) -> Iterator[Block]:
     """Facts come first, then tables and prose in the order of their fields, then the note."""
     styles, facts, rest = _styles(type(result)), Facts(), list[Block]()
     for name, value in data.items():
@@ -135,12 +146,12 @@ def _blocks(result: Row, data: dict[str, Any], *, chosen: bool = False, prefix: 
         elif style in (MARKDOWN, VERBATIM):
             rest.append(Prose(harmless(value if isinstance(value, str) else "\n".join(map(_line, value))), style))
         elif isinstance(own, Row):
-            rest += _blocks(own, value, prefix=f"{prefix}{name}.")
+            rest += _blocks(own, value, hidden, prefix=f"{prefix}{name}.")
         elif isinstance(own, list) and isinstance(own[0], Result) and not chosen:
             for index, (section, content) in enumerate(zip(own, value, strict=True)):
-                rest += [*([Divider()] if index else []), *_blocks(section, content)]
+                rest += [*([Divider()] if index else []), *_blocks(section, content, hidden)]
         elif isinstance(own, list) and (is_paged or isinstance(value[0], dict)):
-            table = _table(name, own[0], value, chosen=chosen)
+            table = _table(name, own[0], value, hidden, chosen=chosen)
             if is_paged and isinstance(result, Listing):
                 table.total, table.offset = result.total, result.offset
             rest.append(table)
@@ -154,11 +165,11 @@ def _blocks(result: Row, data: dict[str, Any], *, chosen: bool = False, prefix: 
         yield Prose(harmless(data["note"]))
 
 
-def _table(title: str, sample: object, values: list[Any], *, chosen: bool) -> Table:
+def _table(title: str, sample: object, values: list[Any], hidden: Sequence[Shown], *, chosen: bool) -> Table:
     rows = [value if isinstance(value, dict) else {title: value} for value in values]
     styles = _styles(type(sample)) if isinstance(sample, Row) else {}
     columns = list(rows[0] if isinstance(sample, Row) else dict.fromkeys(name for row in rows for name in row))
     if not chosen:
-        shown = (name for name in columns if styles.get(name) is not DETAIL)
+        shown = (name for name in columns if styles.get(name) not in hidden)
         columns = [name for name in shown if any(row.get(name) not in (None, [], {}) for row in rows)]
     return Table(title, [_line(name) for name in columns], [[_line(row.get(name)) for name in columns] for row in rows])

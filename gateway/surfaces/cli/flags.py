@@ -136,6 +136,8 @@ class Parser:
         if not word.startswith("-"):
             return f'"{word}" follows no flag (quote a value that has spaces){offer}'
         name = word.partition("=")[0]
+        if name == "--as-of":
+            return "no flag --as-of: this command's source does not say when each figure became known"
         return f"no flag {name}{did_you_mean(name, (flag.name for flag in self.flags)) or offer}"
 
     def _misuse(self, message: str) -> BadInput:

@@ -80,8 +80,9 @@ class Shell(Channel):
         return self.for_people(result, options.fields)
 
     def for_people(self, result: Result, fields: list[str], *, whole: bool = False) -> str:
-        blocks = lay_out(result, fields)
-        if self.request.width and not self.options.out:
+        terminal = bool(self.request.width and not self.options.out)
+        blocks = lay_out(result, fields, terminal=terminal)
+        if terminal:
             from gateway.surfaces.cli.terminal import draw
 
             return draw(blocks, self.request.width, colour="colour" in self.request.traits)
