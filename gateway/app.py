@@ -4,6 +4,7 @@ Imports sit inside functions, so that a call loads only what it uses.
 """
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from gateway.api.restoring import Restoring
     from gateway.api.tools import Toolbox
     from gateway.storage.config import Config
+    from traderhub.ports import NewsArchive, Prices
 
 COMMANDS = {
     "alice": ["gateway.commands", "alice_cli.commands", "alice_workspace.alice_commands"],
@@ -39,6 +41,7 @@ SECTIONS = {
     "grants": "alice_uta.settings:Grants",
     "trading": "alice_uta.settings:Trading",
     "portfolio": "alice_uta.settings:Portfolio",
+    "traderhub": "traderhub.settings:HubSettings",
     "tools": "gateway.api.tools:ToolSettings",
     "agents": "alice_workspace.settings:Agents",
     "sandbox": "alice_workspace.settings:SandboxSettings",
@@ -159,6 +162,26 @@ def _next_earnings(services: Services) -> Service:
     raise Unavailable("there is no source of earnings dates yet")
 
 
+def _hub_prices(services: Services) -> "Prices":
+    from alice_cli.bars.history import History
+    from traderhub.ports import Closes, Prices
+
+    def closes(symbol: str, count: int, as_of: datetime | None) -> Closes:
+        bars = services.get(History).bars(symbol, count=count, as_of=as_of)
+        days, prices = bars.columns.time.tolist(), bars.columns.close.tolist()
+        return Closes(days, prices, bars.source, bars.as_of, bars.adjusted, bars.stale_reason, bars.warnings)
+
+    return Prices(closes)
+
+
+def _hub_archive(services: Services) -> "NewsArchive":
+    from alice_cli.news.archive import Archive
+    from alice_cli.news.item import Story
+    from traderhub.ports import NewsArchive
+
+    return NewsArchive(lambda stories: services.get(Archive).add(map(Story.model_validate, stories)))
+
+
 PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.registry.Registry": lambda services: Registry(services, COMMANDS),
     "gateway.api.workspaces.Workspaces": _workspaces,
@@ -167,6 +190,8 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.tools.Toolbox": _toolbox,
     "gateway.storage.config.Config": _config,
     "alice_cli.briefing.ports.NextEarnings": _next_earnings,
+    "traderhub.ports.Prices": _hub_prices,
+    "traderhub.ports.NewsArchive": _hub_archive,
     "alice_uta.ports.BarReader": _bar_reader,
     "alice_workspace.issues.ports.CommandLine": _issue_commands,
     "alice_workspace.issues.ports.Conditions": _issue_conditions,

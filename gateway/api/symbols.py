@@ -6,6 +6,8 @@ from gateway.api.errors import BadInput
 
 _SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9._/:=^&-]{0,39}")
 _SHARE_CLASS = re.compile(r"([A-Z]{1,5})[-/ ]([A-C])")
+_US_LISTING = re.compile(r"[A-Z]{1,5}(\.[A-C])?")
+_SUBUNITS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILA": "ILS"}
 
 
 def spelled(symbol: str) -> str:
@@ -16,3 +18,13 @@ def spelled(symbol: str) -> str:
     if not _SYMBOL.fullmatch(symbol):
         raise BadInput(f'"{symbol[:50]}" is not a symbol', "write it like AAPL, BRK.B or BTC/USD")
     return symbol
+
+
+def is_us_listing(symbol: str) -> bool:
+    """Of a symbol as `spelled` gives it. Other markets' have a suffix, as in VOD.L."""
+    return bool(_US_LISTING.fullmatch(symbol))
+
+
+def whole_unit(currency: str | None) -> tuple[str | None, int]:
+    """The currency that prices are given in, and what to divide the source's by: pence are GBP and 100."""
+    return (_SUBUNITS[currency], 100) if currency in _SUBUNITS else (currency and currency.upper(), 1)

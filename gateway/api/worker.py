@@ -36,17 +36,21 @@ PROVIDER_LIMITS = {
 _PASSED_ON = ("PATH", "LANG", "TZ", "TMPDIR", "ALICE_OFFLINE", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE")
 
 
+def environment_in(folder: Path) -> dict[str, str]:
+    """For a process that runs the providers and keeps its files in that folder, which is made. It has no keys."""
+    files.make_folder(folder)
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name in _PASSED_ON or (name.upper().endswith("_PROXY") and not wire.is_offline())
+    }
+    # OpenBB and yfinance keep their folders under HOME.
+    environment |= {"HOME": str(folder), "OPENBB_AUTO_BUILD": "false", "OPENBLAS_NUM_THREADS": "1"}
+    return environment | PROVIDER_LIMITS
+
+
 class _Process:
     def __init__(self, lane: str, folder: Path) -> None:
-        files.make_folder(folder)
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if name in _PASSED_ON or (name.upper().endswith("_PROXY") and not wire.is_offline())
-        }
-        # OpenBB and yfinance keep their folders under HOME.
-        environment |= {"HOME": str(folder), "OPENBB_AUTO_BUILD": "false", "OPENBLAS_NUM_THREADS": "1"}
-        environment |= PROVIDER_LIMITS
         self.lane, self.jobs = lane, 0
         self._answers: dict[int, Future[dict[str, Any]]] = {}
         self._ids, self._writing = itertools.count(), threading.Lock()
@@ -54,7 +58,7 @@ class _Process:
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", "gateway.worker", lane],
             cwd="/",
-            env=environment,
+            env=environment_in(folder),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )

@@ -1,0 +1,33 @@
+"""Flags that several commands take."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator
+
+from gateway.api import about
+from gateway.api.symbols import spelled
+from gateway.api.values import parse_moment
+from traderhub.sources.route import Record
+
+Day = Annotated[date, BeforeValidator(lambda typed: parse_moment(typed).date())]
+Symbol = Annotated[str, AfterValidator(spelled), about("Such as AAPL, BRK.B or, outside the US, VOD.L.")]
+Since = Annotated[Day | None, about("The first day; the result says what the default was.")]
+Until = Annotated[Day | None, about("The last day. Figures are as revised since, and not as they were known then.")]
+Words = Annotated[str, about("Words to find, in any order.", pattern=r"\w", max_length=200)]
+
+
+def split(given: Iterable[str]) -> list[str]:
+    """A repeatable flag may also be given commas."""
+    return list(dict.fromkeys(part.strip() for one in given for part in one.split(",") if part.strip()))
+
+
+def matching(rows: Sequence[Record], words: str, *fields: str) -> list[Record]:
+    """Rows that have every word in those fields. One whose first field is the whole query comes first."""
+    wanted, found = words.lower().split(), []
+    for row in rows:
+        text = " ".join([row[field] or "" for field in fields]).lower()
+        if wanted[0] in text and all(word in text for word in wanted):
+            found.append(row)
+    return sorted(found, key=lambda row: row[fields[0]].lower() != words.lower().strip())

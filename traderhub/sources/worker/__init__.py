@@ -1,0 +1,1 @@
+"""What runs in the worker process alone. The gateway names these modules and never imports them."""
