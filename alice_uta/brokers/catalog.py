@@ -8,6 +8,7 @@ from gateway.api import BadInput, did_you_mean
 BUILT_IN = {
     "sim": "alice_uta.brokers.sim.broker:Simulator",
     "alpaca": "alice_uta.brokers.alpaca.broker:Alpaca",
+    "ccxt": "alice_uta.brokers.crypto.broker:Crypto",
 }
 
 

@@ -51,11 +51,11 @@ class Outside(Broker):
     lists_within = timedelta(minutes=2)
     explains_within = LISTED_WITHIN
 
-    def __init__(self, venue: Venue, name: str) -> None:
+    def __init__(self, venue: Venue, name: str, keys: dict[str, str]) -> None:
         super().__init__(venue)
         self.settings, self.now = venue.settings(), venue.services.get(Clock).now
         self.line = Line(name, venue.services.get(Clock))
-        self.keys = venue.keys() if self.needs(self.settings) else {}
+        self.keys = keys
 
     @property
     def is_down(self) -> bool:
@@ -99,14 +99,21 @@ class Outside(Broker):
         return order
 
     def cancelled(self, order: Order, send: Callable[[], object]) -> Order:
-        """A venue refuses to cancel an order that is over, which is then the answer."""
+        """A venue refuses to cancel an order that is over, which is then the answer.
+
+        Venues forget old orders. One that can be neither cancelled nor found would otherwise work for ever.
+        """
         try:
             with self.sending():
                 send()
         except Rejected:
-            if (found := self.read_again(order)).is_working:
-                raise
-            return found
+            with contextlib.suppress(AliceError):
+                found = self.order(order.order_id, order.terms.symbol)
+                if found and not found.is_working:
+                    return found
+                if not found and self.now() - order.placed_at > LISTED_WITHIN:
+                    return order.but(status="cancelled", reason=f"{self.line.name} no longer knows it")
+            raise
         return self.read_again(order)
 
 

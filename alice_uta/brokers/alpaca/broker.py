@@ -48,7 +48,7 @@ class Alpaca(Outside):
     poll = timedelta(seconds=5)
 
     def __init__(self, venue: Venue) -> None:
-        super().__init__(venue, "Alpaca")
+        super().__init__(venue, "Alpaca", venue.keys())
         self._transport = Transport(self.line, self.settings.base_url)
         host = BaseURL.TRADING_LIVE if self.settings.mode == "live" else BaseURL.TRADING_PAPER
         self._client = _Client(host, self.keys, self._transport)

@@ -1,0 +1,1 @@
+"""Crypto venues, through ccxt."""

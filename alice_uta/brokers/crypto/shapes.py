@@ -1,0 +1,122 @@
+"""ccxt's unified structures, as Alice's values."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal
+
+from alice_uta.brokers.outside import from_millis, nonzero, number
+from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Fill
+from alice_uta.core.instruments import ONE, ZERO, Instrument, TimeInForce
+from alice_uta.core.orders import Order, OrderStatus, Terms
+
+Json = Mapping[str, Any]
+
+_TIFS: dict[str, TimeInForce] = {"IOC": "ioc", "FOK": "fok"}
+_OVER: dict[str, OrderStatus] = {
+    "closed": "filled",
+    "canceled": "cancelled",
+    "expired": "expired",
+    "rejected": "rejected",
+}
+
+
+@dataclass(frozen=True)
+class Movement:
+    """Coins that came or went with no trade. Funding on a perpetual is `interest`."""
+
+    kind: Literal["transfer", "interest"]
+    id: str
+    at: datetime
+    coin: str
+    amount: Decimal
+    symbol: str | None = None
+
+
+def multiplier(market: Json) -> Decimal:
+    return nonzero(market.get("contractSize")) or ONE
+
+
+def instrument(market: Json) -> Instrument:
+    steps, limits = market["precision"], market["limits"]
+    return Instrument(
+        symbol=market["symbol"],
+        asset_class="crypto" if market["spot"] else "perpetual",
+        currency=market["quote"],
+        multiplier=multiplier(market),
+        qty_step=nonzero(steps["amount"]) or Decimal("1e-8"),
+        price_step=nonzero(steps["price"]),
+        min_qty=nonzero(limits["amount"]["min"]),
+        min_value=nonzero(limits["cost"]["min"]),
+        default_tif="gtc",
+    )
+
+
+def order(row: Json, now: datetime) -> Order:
+    """`trailingPercent` and `replacedBy` are a dialect's additions."""
+    filled, qty, trail = nonzero(row["filled"]) or ZERO, nonzero(row["amount"]), nonzero(row.get("trailingPercent"))
+    status = _OVER.get(row["status"], "partial" if filled else "submitted")
+    if status == "filled" and qty and row["filled"] is not None and filled < qty:
+        status = "cancelled"  # ccxt calls it closed when the rest of a part fill is cancelled
+    notional = None if qty else nonzero(row["cost"])
+    terms = Terms(
+        symbol=row["symbol"],
+        side=row["side"],
+        qty=None if notional else qty or ZERO,  # a stop for whatever is held has no size
+        notional=notional,
+        limit_price=None if row["type"] == "market" else nonzero(row["price"]),
+        stop_price=None if trail else nonzero(row["triggerPrice"]),
+        trail_percent=trail,
+        tif=_TIFS.get(row["timeInForce"], "gtc"),
+        reduce_only=bool(row["reduceOnly"]),
+    )
+    successor = row.get("replacedBy")
+    return Order(
+        order_id=row["id"],
+        client_id=row["clientOrderId"],
+        terms=terms,
+        status="cancelled" if successor else status,
+        filled_qty=ZERO if successor else filled,
+        avg_price=nonzero(row["average"]) if filled and not successor else None,
+        replaced_by=successor,
+        reason=f"triggered, and became {successor}" if successor else None,
+        placed_at=from_millis(row["timestamp"]) if row["timestamp"] else now,
+    )
+
+
+def trade(row: Json, market: Json, order_id: str) -> Iterator[Activity]:
+    """A fee in a third coin, such as BNB, comes out of that coin's position."""
+    fee, cash = row.get("fee") or {}, market["quote"]
+    fill = Fill(
+        id=f"{market['symbol']}:{row['id']}:{row['side']}",  # ids are by symbol, and a self-trade has two sides
+        at=from_millis(row["timestamp"]),
+        order_id=order_id,
+        symbol=market["symbol"],
+        side=row["side"],
+        qty=number(row["amount"]),
+        price=number(row["price"]),
+        currency=cash,
+        multiplier=multiplier(market),
+        fee=nonzero(fee.get("cost")) or ZERO,
+        fee_currency=fee.get("currency") or cash,
+    )
+    yield fill
+    if fill.fee and fill.fee_currency != cash and (pair := f"{fill.fee_currency}/{cash}") != fill.symbol:
+        yield Adjustment(id=f"{fill.id}:fee", at=fill.at, reason="fee", symbol=pair, qty=-fill.fee, currency=cash)
+
+
+def movement(moved: Movement, cash: str, price: Decimal | None) -> Activity:
+    if moved.coin == cash:
+        return CashFlow(
+            kind=moved.kind, id=moved.id, at=moved.at, amount=moved.amount, currency=cash, symbol=moved.symbol
+        )
+    return Adjustment(
+        id=moved.id,
+        at=moved.at,
+        reason="transfer" if moved.kind == "transfer" else "other",
+        symbol=f"{moved.coin}/{cash}",
+        qty=moved.amount,
+        price=price,
+        currency=cash,
+    )
