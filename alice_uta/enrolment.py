@@ -66,9 +66,10 @@ class Enrolment(Service):
         loosens = new_keys or not settings.read_only
         proof = self._vault.prove(call) if loosens else self._vault.prove_to_tighten(call)
         keys = _ask(call, prompts)
-        if new_keys:
-            self._try(call, account.id, settings, keys)
         with account.exclusive():
+            if new_keys:
+                account.disconnect()  # TWS takes one connection for each client id
+                self._try(call, account.id, settings, keys)
             if proof and keys:
                 self._vault.seal(account.id, keys, proof, bound_to=settings.route)
             self._desk.configure(account.id, lambda now: now and now.but(**changes), proof)

@@ -51,6 +51,7 @@ class Holdings(Value):
     as_of: datetime
     stale: bool = False
     gaps: tuple[str, ...] = ()
+    unvalued: tuple[str, ...] = ()  # coins that have no market here, and so never count
 
     def qty(self, symbol: str) -> Decimal:
         return sum((position.qty for position in self.positions if position.symbol == symbol), ZERO)

@@ -48,6 +48,7 @@ class BalanceView(Row):
     as_of: Moment
     stale: bool
     gaps: tuple[str, ...]
+    unvalued: tuple[str, ...]
 
     @classmethod
     def of(cls, account: Account, holdings: Holdings) -> Self:

@@ -33,6 +33,10 @@ class Binance(Dialect):
         if not api.startswith("sapi"):
             line.spend(seconds * dialect.MARGIN, burst=10, lane="futures" if api.startswith("fapi") else "spot")
 
+    def is_about_keys(self, error: Exception) -> bool:
+        """Once a key has worked, ccxt reports a missing permission as a ban."""
+        return super().is_about_keys(error) or '"code":-2015' in str(error)
+
     def abilities(self, market: Json) -> Abilities:
         able, taken = super().abilities(market), market["info"]["orderTypes"]
         lacking = {kind for kind, name in _STOP_TYPES.items() if market["spot"] and name not in taken}
@@ -98,7 +102,9 @@ class Binance(Dialect):
             try:
                 self.exchange.fapiPrivateV2GetBalance()
                 self._has_futures = True
-            except ccxt.AuthenticationError:
+            except ccxt.BaseError as error:
+                if not self.is_about_keys(error):
+                    raise
                 self.exchange.privateGetAccount({"omitZeroBalances": "true"})
                 self._has_futures = False
         return self._has_futures

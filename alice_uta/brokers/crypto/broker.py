@@ -87,7 +87,7 @@ class Crypto(Outside):
         return self._dialect.abilities(self._markets()[instrument.symbol])
 
     def objection(self, instrument: Instrument, terms: Terms) -> str | None:
-        if self._markets()[instrument.symbol]["active"] is False:
+        if not self._is_listed(instrument.symbol):
             return f"{self.line.name} has suspended {instrument.symbol}"
         if terms.tif == "fok" and not terms.limit_price:
             return f"{self.line.name} takes --tif fok only with a --limit-price"
@@ -126,26 +126,27 @@ class Crypto(Outside):
         """A perpetual adds to equity only what it has gained or lost."""
         wallet, cash = self._wallet(), self._dialect.cash
         coins = {coin: qty for coin, qty in sorted(wallet.coins.items()) if qty and coin != cash}
-        prices, markets = self._prices(coins), self._markets()
+        prices = self._prices(coins)
         spot = [
             Position(symbol=pair, qty=qty, avg_cost=None, price=prices.get(coin), asset_class="crypto", currency=cash)
             for coin, qty in coins.items()
-            if (pair := f"{coin}/{cash}") in markets
+            if self._is_listed(pair := f"{coin}/{cash}")
         ]
         perpetuals = [position for position in wallet.perpetuals if position.currency == cash]
         worth = [*(position.value for position in spot), *(position.unrealized_pnl for position in perpetuals)]
-        gaps = [f"{plain(qty)} {coin} has no price in {cash}" for coin, qty in coins.items() if coin not in prices]
-        gaps += [f"{one.symbol} is not a perpetual in {cash}" for one in wallet.perpetuals if one.currency != cash]
-        gaps += [f"{one.symbol} has no mark" for one in perpetuals if one.unrealized_pnl is None]
+        unvalued = [f"{plain(qty)} {coin}" for coin, qty in coins.items() if not self._is_listed(f"{coin}/{cash}")]
+        gaps = [f"{one.symbol} is not a perpetual in {cash}" for one in wallet.perpetuals if one.currency != cash]
+        gaps += [f"{one.symbol} has no price" for one in (*spot, *perpetuals) if one.price is None]
         return Holdings(
             currency=cash,
             cash=wallet.coins.get(cash, ZERO),
             equity=sum(filter(None, worth), wallet.coins.get(cash, ZERO)),
             buying_power=max(wallet.free, ZERO),
-            positions=(*(position for position in spot if position.price), *perpetuals),
+            positions=(*spot, *perpetuals),
             source=self.line.name,
             as_of=self.now(),
             gaps=tuple(gaps),
+            unvalued=tuple(unvalued),
         )
 
     @translated
@@ -201,7 +202,7 @@ class Crypto(Outside):
         self._exchange.session.close()
 
     def failure(self, error: Exception) -> AliceError | None:
-        if isinstance(error, ccxt.AuthenticationError):
+        if self._dialect.is_about_keys(error):
             return self.bad_keys(error)
         if isinstance(error, ccxt.RateLimitExceeded | ccxt.DDoSProtection):
             return self.line.slowed_down(None)
@@ -232,6 +233,9 @@ class Crypto(Outside):
             raise NotFound(f"{self.line.name} does not list {symbol}", code="unknown-symbol")
         return market
 
+    def _is_listed(self, symbol: str) -> bool:
+        return symbol in self._markets() and self._markets()[symbol]["active"] is not False
+
     def _is_traded(self, market: Json) -> bool:
         is_perpetual = self._dialect.is_tested and market["swap"] and market["linear"]
         return bool(market["quote"] == self._dialect.cash and (market["spot"] or is_perpetual))
@@ -245,12 +249,7 @@ class Crypto(Outside):
         return self._dialect.wallet(had_perpetuals=any(":" in symbol for symbol in self.venue.ledger.positions()))
 
     def _prices(self, coins: Iterable[str]) -> dict[str, Decimal]:
-        markets, cash = self._markets(), self._dialect.cash
-        pairs = {
-            pair: coin
-            for coin in coins
-            if markets.get(pair := f"{coin}/{cash}", {"active": False})["active"] is not False
-        }
+        pairs = {pair: coin for coin in coins if self._is_listed(pair := f"{coin}/{self._dialect.cash}")}
         if len(pairs) > 1 and self._exchange.has["fetchTickers"]:
             tickers = self._exchange.fetch_tickers(list(pairs))
         else:
@@ -259,13 +258,13 @@ class Crypto(Outside):
 
     def _in_play(self) -> list[str]:
         """The symbols that may have traded: with an order now or lately, or held in another size than is recorded."""
-        wallet, ours, markets = self._wallet(), self.venue.ledger.positions(), self._markets()
+        wallet, ours = self._wallet(), self.venue.ledger.positions()
         held = {f"{coin}/{self._dialect.cash}": qty for coin, qty in wallet.coins.items()}
         held |= {position.symbol: position.qty for position in wallet.perpetuals}
         symbols = {symbol for symbol in {*held, *ours} if held.get(symbol, ZERO) != ours.get(symbol, ZERO)}
         symbols |= {order.terms.symbol for order in self.venue.ledger.working().values()}
         symbols |= {symbol for symbol, at in list(self._touched.items()) if self.now() - at < LISTED_WITHIN}
-        return sorted(symbols & markets.keys())
+        return sorted(filter(self._is_listed, symbols))
 
     def _moved(self, window: Window, now: datetime) -> list[Activity]:
         """Transfers and funding are rare and costly to list, so the last list serves for a minute."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
-from urllib.parse import unquote
 
 from alice_uta.brokers.crypto import dialect
 from alice_uta.brokers.crypto.dialect import Dialect, Wallet, spans
@@ -68,7 +67,8 @@ class Bybit(Dialect):
             for piece in spans(since, now, _WEEK):
                 for row in self._list(self.exchange.privateGetV5ExecutionList, category=category, **piece):
                     if row["execType"] in _TRADES:
-                        yield self.exchange.parse_trade(row, self.market(row["symbol"], is_spot=category == "spot"))
+                        market = self.market(row["symbol"], is_spot=category == "spot")
+                        yield self.exchange.parse_trade({**row, "feeCoin": row.get("feeCurrency")}, market)
 
     def movements(self, since: datetime, now: datetime) -> Iterator[Movement]:
         read = self.exchange.privateGetV5AccountTransactionLog
@@ -100,7 +100,7 @@ class Bybit(Dialect):
 
         def page(cursor: str | None) -> tuple[list[Json], str | None]:
             result = read({**query, "limit": size, **({"cursor": cursor} if cursor else {})})["result"]
-            return result["list"], unquote(result["nextPageCursor"]) if len(result["list"]) >= size else None
+            return result["list"], result["nextPageCursor"] if len(result["list"]) >= size else None
 
         return paged(page)
 

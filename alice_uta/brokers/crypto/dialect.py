@@ -31,7 +31,7 @@ WITH_STOPS = Abilities.model_validate(
 )
 
 _SILENT = logging.Logger("ccxt", logging.CRITICAL)  # its debug lines hold each request's keys
-_REFUSALS = (ccxt.InvalidOrder, ccxt.InsufficientFunds, ccxt.BadRequest, ccxt.AuthenticationError, ccxt.NotSupported)
+_REFUSALS = (ccxt.InvalidOrder, ccxt.InsufficientFunds, ccxt.BadRequest, ccxt.OperationRejected, ccxt.NotSupported)
 _DOUBT = re.compile(r"time[d ]*out|duplicat|unknown error|status unknown|try again", re.IGNORECASE)
 
 
@@ -51,7 +51,7 @@ class Dialect:
 
     def __init__(self, exchange_id: str, keys: dict[str, str], *, is_paper: bool) -> None:
         credentials = {"apiKey": keys.get("key"), "secret": keys.get("secret"), "password": keys.get("password")}
-        options = {"maxRetriesOnFailure": 0, **self.options}
+        options = {"maxRetriesOnFailure": 0, "warnOnFetchOpenOrdersWithoutSymbol": False, **self.options}
         self.exchange: Any = getattr(ccxt, exchange_id)({**credentials, "options": options, "logger": _SILENT})
         self.is_paper, self.cash = is_paper, ""
         if self.is_tested:
@@ -72,9 +72,12 @@ class Dialect:
     def pace(self, line: Line, api: str, method: str, path: str, seconds: float) -> None:
         line.spend(seconds, burst=0)
 
+    def is_about_keys(self, error: Exception) -> bool:
+        return isinstance(error, ccxt.AuthenticationError)
+
     def is_refusal(self, error: Exception) -> bool:
-        said = str(error)
-        return isinstance(error, _REFUSALS) and not (_DOUBT.search(said) or any(code in said for code in self.doubtful))
+        said, is_no = str(error), isinstance(error, _REFUSALS) or self.is_about_keys(error)
+        return is_no and not (_DOUBT.search(said) or any(code in said for code in self.doubtful))
 
     def abilities(self, market: Json) -> Abilities:
         return WITH_STOPS.but(reduce_only=not market["spot"]) if self.is_tested else Abilities()
@@ -106,7 +109,9 @@ class Dialect:
         for sign, ability in ((1, "fetchDeposits"), (-1, "fetchWithdrawals")):
             try:
                 rows = getattr(self.exchange, ability)(None, to_millis(since)) if self.exchange.has[ability] else []
-            except (ccxt.ArgumentsRequired, ccxt.NotSupported, ccxt.AuthenticationError):
+            except ccxt.BaseError as error:
+                if not (isinstance(error, ccxt.ArgumentsRequired | ccxt.NotSupported) or self.is_about_keys(error)):
+                    raise
                 continue  # many keys may trade and not see transfers; coins that moved are then taken in as drift
             for row in rows:
                 if row["status"] == "ok":
@@ -157,10 +162,8 @@ class Dialect:
     def _for_all(self, read: Callable[..., list[Json]], symbols: Callable[[], Iterable[str]]) -> list[Json]:
         try:
             return read()
-        except ccxt.ExchangeError as error:
-            if not isinstance(error, ccxt.ArgumentsRequired) and "without specifying a symbol" not in str(error):
-                raise
-        return [row for symbol in symbols() for row in read(symbol)]
+        except ccxt.ArgumentsRequired:
+            return [row for symbol in symbols() for row in read(symbol)]
 
 
 def unless_missing(*reads: Callable[[], Json]) -> Json | None:

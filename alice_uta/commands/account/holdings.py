@@ -36,6 +36,7 @@ class Info(AccountResult):
     as_of: Moment
     stale: bool
     gaps: tuple[str, ...]
+    unvalued: tuple[str, ...]
 
 
 class Total(Row):

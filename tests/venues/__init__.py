@@ -1,0 +1,1 @@
+"""Stateful loopback venues, written from the venues' documents and recorded shapes."""
