@@ -106,3 +106,14 @@ class MarketData(Service):
     bars_since: Callable[[str, datetime], Series]  # the shortest that reach back so far
     actions_since: Callable[[str, date], Sequence[Action]]  # after that day
     hours: Callable[[str], Hours]
+
+
+@dataclass(frozen=True)
+    read: Callable[[bytes, str, Dialect], Sequence[Bar]]
+
+
+@dataclass(frozen=True)
+class Confinement(Service):
+    """`gap` says why some agent could see the home's secrets, if one could."""
+
+    gap: Callable[[], str | None]

@@ -9,6 +9,7 @@ BUILT_IN = {
     "sim": "alice_uta.brokers.sim.broker:Simulator",
     "alpaca": "alice_uta.brokers.alpaca.broker:Alpaca",
     "ccxt": "alice_uta.brokers.crypto.broker:Crypto",
+    "ibkr": "alice_uta.brokers.ibkr.broker:Ibkr",
 }
 
 
