@@ -109,10 +109,6 @@ class MarketData(Service):
 
 
 @dataclass(frozen=True)
-    read: Callable[[bytes, str, Dialect], Sequence[Bar]]
-
-
-@dataclass(frozen=True)
 class Confinement(Service):
     """`gap` says why some agent could see the home's secrets, if one could."""
 

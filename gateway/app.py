@@ -16,7 +16,7 @@ from gateway.api.workspaces import Workspaces
 if TYPE_CHECKING:
     from alice_cli.market.ports import BrokerQuotes
     from alice_uta.core.instruments import Quote
-    from alice_uta.ports import BarReader, MarketData
+    from alice_uta.ports import BarReader, Confinement, MarketData
     from alice_workspace.issues import ports as issues
     from gateway.api.call import Workspace
     from gateway.api.health import Checks
@@ -127,6 +127,13 @@ def _broker_quotes(services: Services) -> "BrokerQuotes":
     return BrokerQuotes(quote)
 
 
+def _confinement(services: Services) -> "Confinement":
+    from alice_uta.ports import Confinement
+    from alice_workspace.agents.sandbox import Sandbox
+
+    return Confinement(services.get(Sandbox).gap)
+
+
 def _issue_conditions(services: Services) -> "issues.Conditions":
     from alice_workspace.issues.ports import Conditions
 
@@ -193,6 +200,7 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "traderhub.ports.Prices": _hub_prices,
     "traderhub.ports.NewsArchive": _hub_archive,
     "alice_uta.ports.BarReader": _bar_reader,
+    "alice_uta.ports.Confinement": _confinement,
     "alice_workspace.issues.ports.CommandLine": _issue_commands,
     "alice_workspace.issues.ports.Conditions": _issue_conditions,
     "alice_workspace.issues.ports.News": _issue_news,

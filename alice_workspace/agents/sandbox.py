@@ -37,6 +37,10 @@ class Sandbox(Service):
             self._bwrap = found
         return None
 
+    def gap(self) -> str | None:
+        """Why some agent could see the home's secrets, if one could."""
+        return "a workspace is in evolution mode" if self._config.get(SandboxSettings).evolving else self.obstacle()
+
     def is_lifted(self, workspace: Workspace) -> bool:
         return workspace.key in self._config.get(SandboxSettings).evolving
 

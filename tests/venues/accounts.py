@@ -81,4 +81,4 @@ class Simulated(Connected):
 
     def fill(self, qty):
         limit = self.working()[0]["limit_price"]
-        self.alice(f"alice-uta sim price --alice-id sim:{self.symbol} --price {limit} --liquidity {qty}")
+        self.alice(f"alice-uta sim price --alice-id sim:{self.symbol} --price {limit} --volume {qty}")

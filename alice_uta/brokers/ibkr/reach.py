@@ -40,7 +40,7 @@ def exposure(venue: Venue) -> str | None:
     if not isinstance(where, Path) or not where.resolve().is_relative_to(hidden):
         return f"agents can reach TWS, unless it is on another host behind a tunnel to a socket in {hidden}"
     if gap := venue.services.get(Confinement).gap():
-        return f"agents can reach the tunnel to TWS while {gap}"
+        return f"agents can reach the tunnel to TWS, since the sandbox is not whole: {gap}"
     if taken := [port for port in LIVE_PORTS if _is_listened_on(port)]:
         return f"agents can reach port {taken[0]}, which is TWS's and is open on this machine"
     return None

@@ -1,0 +1,184 @@
+import json
+from decimal import Decimal
+
+import pytest
+
+from alice_uta.brokers.crypto.broker import DIALECTS
+from tests.support.outside import fixture
+from tests.venues.accounts import SECRETS
+
+each_venue = pytest.mark.parametrize("at", DIALECTS, indirect=True)
+
+
+@each_venue
+def test_a_fee_in_the_coin_shrinks_the_holding_and_a_close_leaves_dust(at):
+    at.venue.fee = Decimal("0.0025")
+    at.trade("buy 1 X")
+    assert at.held() == {"ETH/USDT": "0.9975"}
+
+    assert at.do(f"position close --alice-id {at.id}:eth")["filled_qty"] == "0.997"
+
+    assert at.held() == {"ETH/USDT": "0.0005"}
+    assert not at.venue.orders_received()[-1].get("reduceOnly")
+    fees = [(each["fee"], each["fee_currency"]) for each in at("order trades")["trades"]]
+    assert fees == [("0.24925", "USDT"), ("0.0025", "ETH")]
+    assert at("git verify")["ok"]
+
+
+@each_venue
+def test_a_short_perpetual_shows_its_leverage_pays_funding_and_closes_reduce_only(at):
+    at("guard set --type no-short --value false")
+    at.trade("sell 2 ETH/USDT:USDT")
+    stop = at.trade("buy 2 ETH/USDT:USDT --stop-price 120 --reduce-only")["order_id"]
+    at.venue.move("ETH/USDT:USDT", 110)
+    at.alice.clock.advance(minutes=2)
+    at.venue.book("funding", "USDT", "-0.5")
+
+    portfolio = at("account portfolio")
+    (position,) = portfolio["positions"]
+    shown = [position[name] for name in ("qty", "unrealized_pnl", "leverage", "liquidation_price")]
+    assert (shown, portfolio["accounts"][0]["equity"]) == (["-2", "-20.00", "50", "98"], "99980.00")
+    assert "-0.5 USDT on ETH/USDT:USDT" in at("git sync")["commits"][0]["message"]
+    assert [each["order_id"] for each in at.working()] == [stop]
+
+    at.do(f"position close --alice-id {at.id}:ETH-USDT-SWAP --qty 1")
+    assert at.venue.orders_received()[-1]["reduceOnly"] in (True, "true")
+    assert at.do(f"order cancel --order-id {stop}")["status"] == "cancelled"
+    at.venue.fault = "lose the reply"
+    at.trade("buy 1 ETH/USDT:USDT --stop-price 120 --reduce-only", code=6)
+    at("git sync")
+    at.venue.move("ETH/USDT:USDT", 121)
+    at("git sync")
+    assert (at.shown()["status"], at.shown()["avg_price"], at.held()) == ("filled", "121", {})
+    assert at("git verify")["ok"]
+
+
+def test_a_perpetual_is_sized_in_contracts(connect):
+    at = connect("okx")
+
+    bought = at.do("order place --alice-id okx:XRP/USDT:USDT --side buy --notional 200")
+
+    assert (bought["filled_qty"], at.venue.orders_received()[0]["sz"]) == ("10", "10")
+    assert at("account portfolio")["positions"][0]["value"] == "200.00"
+    assert at.commit("buy 10 XRP/USDT:USDT")["operations"][0]["value"] == "200.00"
+
+
+@pytest.mark.parametrize("at", ["binance", "bybit"], indirect=True)
+def test_an_order_below_the_minimum_is_refused_and_never_rounded_up(at):
+    error = at.alice.fails(4, f"alice-uta order place --alice-id {at.id}:ADA/USDT --side buy --notional 10")
+    assert "3 ADA/USDT, worth 9, and the smallest valid size is 4" in error["message"]
+
+
+@each_venue
+def test_equity_counts_every_coin_and_names_one_that_has_no_market(at):
+    at.venue.cash, at.venue.held = Decimal(10), {"XRP/USDT": Decimal(50), "BNB/USDT": 0, "AIRDROP/USDT": Decimal(9)}
+
+    info = at("account info")
+
+    assert (info["currency"], info["cash"], info["equity"], info["unvalued"]) == ("USDT", "10.00", "110.00", ["9 AIRDROP"])
+    at.trade("buy 2 XRP")
+
+
+@each_venue
+def test_a_nineteen_digit_id_stays_the_same_string(at):
+    id = at.trade("buy 1 X --limit-price 95")["order_id"]
+    assert (len(id), id, at.working()[0]["order_id"]) == (19, at.venue.tickets[0].id, id)
+
+
+@pytest.mark.parametrize(
+    ("name", "demo"),
+    [
+        ("binance", lambda headers: headers["X-Forwarded-Host"].startswith("demo-")),
+        ("bybit", lambda headers: headers["X-Forwarded-Host"] == "api-demo.bybit.com"),
+        ("okx", lambda headers: headers.get("x-simulated-trading") == "1"),
+    ],
+)
+@pytest.mark.parametrize("mode", ["paper", "live"])
+def test_every_request_is_for_the_venues_own_test_mode_or_none_is(connect, name, demo, mode):
+    at = connect(name, flags=f"--mode {mode} --yes")
+    at.trade("buy 1 X")
+    assert {demo(request.headers) for request in at.venue.requests} == {mode == "paper"}
+
+
+@pytest.mark.parametrize("name", ["kraken", "bitget", "binanceus"])
+def test_paper_is_refused_where_no_test_mode_is_certain(alice, name):
+    alice.set_passphrase()
+    error = alice.fails(4, f"alice-uta account add --id x --broker ccxt --exchange {name}", secrets=SECRETS)
+    assert error["code"] == "no-test-mode"
+
+
+def test_an_untested_venue_takes_plain_spot_orders_only(connect):
+    at = connect("generic")
+    assert "stop orders" in at.refuses("sell 1 X --stop-price 90")
+    assert "--tif ioc" in at.refuses("buy 1 X --limit-price 90 --tif ioc")
+
+
+def test_a_bybit_spot_stop_that_the_price_has_passed_is_not_sent(connect):
+    at = connect("bybit")
+    at.trade("buy 1 X")
+    assert "past the stop" in at.trade("sell 1 X --stop-price 101", code=4)["reason"]
+    assert len(at.venue.orders_received()) == 1
+
+
+def test_a_binance_key_for_spot_alone_works_but_never_hides_a_known_perpetual(connect):
+    at = connect("binance")
+    at.venue.allows_futures = False
+    at("account reconnect")
+    at.trade("buy 1 X")
+    at.venue.allows_futures = True
+    at("account reconnect")
+    at.trade("buy 1 ETH/USDT:USDT")
+
+    at.venue.allows_futures = False
+    at.restart()
+
+    assert at("account portfolio", code=4)["error"]["code"] == "bad-keys"
+
+
+def test_binance_orders_in_two_symbols_with_one_id_stay_apart(connect):
+    at = connect("binance")
+    id = at.trade("buy 1 X --limit-price 95")["order_id"]
+    at.venue.accept("XRP/USDT", "buy", 5, limit=1).id = id
+    assert {each["order_id"] for each in at.working()} == {id, f"{id}@XRP/USDT"}
+
+    at.do(f"order cancel --order-id {id}@XRP/USDT")
+
+    assert [ticket.state for ticket in at.venue.tickets] == ["open", "cancelled"]
+
+
+def test_a_fee_in_bnb_and_a_deposited_coin_change_their_positions(connect):
+    at = connect("binance", lambda venue: venue.hold("BNB/USDT", 1), "--mode live --yes")
+    at.alice.clock.advance(minutes=2)
+    at.venue.deposit(3, "ETH")
+    ticket = at.venue.accept("XRP/USDT", "buy", 5)
+    at.venue.trades[-1].fee, at.venue.trades[-1].fee_in = Decimal("0.01"), "BNB"
+    at.venue.credit("BNB", Decimal("-0.01"))
+
+    message = at("git sync")["commits"][0]["message"]
+
+    assert all(part in message for part in (ticket.id, "BNB/USDT changed by -0.01 (fee)", "by 3 (transfer)"))
+    assert at("git verify")["ok"]
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "recording", "expected"),
+    [
+        ("binance", "/fapi/v1/openAlgoOrders", "binance/futures/http_json/open_algo_orders", ("stop", "0.001", "45000")),
+        ("bybit", "/v5/order/realtime", "bybit/http_get_orders_realtime", ("limit", "0.01", "3930.41")),
+        ("okx", "/api/v5/trade/orders-algo-pending", "okx/http_get_orders_algo_pending", None),
+        ("okx", "/api/v5/trade/orders-algo-pending", "okx/http_get_orders_algo_pending_attached_oco", None),
+        ("okx", "/api/v5/trade/orders-algo-pending", "okx/http_get_orders_algo_pending_close_fraction", None),
+        ("okx", "/api/v5/trade/orders-pending", "okx/http_get_orders_pending", None),
+    ],
+)
+def test_recorded_listings_are_read(connect, monkeypatch, name, path, recording, expected):
+    text = fixture(f"exchange-http-nautilus/{recording}.json").read_text()
+    at, body = connect(name), json.loads(text.replace("BTC", "ETH"))
+    answer = at.venue.answer
+    monkeypatch.setattr(at.venue, "answer", lambda asked: (200, body) if asked.path == path else answer(asked))
+
+    listed = at("order list")
+
+    terms = [(each["type"], each["qty"], each["stop_price"] or each["limit_price"]) for each in listed["orders"]]
+    assert not listed["incomplete"]
+    assert expected in terms, terms
