@@ -20,7 +20,9 @@ LISTED_WITHIN = timedelta(minutes=10)  # how late a venue may list a fill
 MAX_PAGES = 200
 MAX_MATCHES = 200
 
-P, T, B = ParamSpec("P"), TypeVar("T"), TypeVar("B", bound="Outside")
+P = ParamSpec("P")
+T = TypeVar("T")
+B = TypeVar("B", bound="Outside")
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ class Window(Value):
 
 class Outside(Broker):
     modes = ("paper", "live")
-    lists_within = timedelta(minutes=2)
+    lists_within: timedelta | None = timedelta(minutes=2)
     explains_within = LISTED_WITHIN
 
     def __init__(self, venue: Venue, name: str, keys: dict[str, str]) -> None:

@@ -44,7 +44,7 @@ class Transport(requests.Session):
         options |= {"headers": headers, "timeout": line.DEADLINE, "allow_redirects": False, "stream": True}
         deadline = time.monotonic() + line.DEADLINE
         try:
-            with super().request(method, url, **options) as response:
+            with super().request(str(method), url, **options) as response:
                 response._content = _read(response, deadline)
         except (OSError, urllib3.exceptions.HTTPError) as error:
             raise self._failure(error) from None  # its text may quote the request
@@ -72,5 +72,5 @@ def _read(response: requests.Response, deadline: float) -> bytes:
         body += chunk
         if time.monotonic() > deadline or len(body) > MAX_ANSWER_BYTES:
             raise TimeoutError
-    response._content_consumed = True  # type: ignore[attr-defined]
+    response._content_consumed = True
     return bytes(body)

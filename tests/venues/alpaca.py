@@ -46,7 +46,9 @@ class Alpaca(Web, Market):
     @route("GET /v2/clock")
     def clock(self, _):
         first, second = (stamp(self.now() + timedelta(hours=hours)) for hours in (6, 23))
-        edges = {"next_close": first, "next_open": second} if self.is_open else {"next_open": first, "next_close": second}
+        edges = (
+            {"next_close": first, "next_open": second} if self.is_open else {"next_open": first, "next_close": second}
+        )
         return {"timestamp": stamp(self.now()), "is_open": self.is_open, **edges}
 
     @route("GET /v2/assets")
@@ -55,7 +57,9 @@ class Alpaca(Web, Market):
 
     @route("GET /v2/assets/(.+)")
     def one_asset(self, _, symbol):
-        return asset(found(next((each for each in self.listed.values() if each.symbol.replace("/", "") == symbol), None)))
+        return asset(
+            found(next((each for each in self.listed.values() if each.symbol.replace("/", "") == symbol), None))
+        )
 
     @route("GET /v2/stocks/(.+)/snapshot")
     def stock_snapshot(self, _, symbol):
@@ -106,8 +110,15 @@ class Alpaca(Web, Market):
     @route("PATCH /v2/orders/(.+)", places=True)
     def replace(self, request, id):
         old = found(self.ticket(id))
-        terms = request.get("qty", old.qty), request["client_order_id"], request.get("limit_price"), request.get("stop_price")
-        old.successor = self.accept(old.listed.symbol, old.side, *terms, parent=old.parent, sent={**old.sent, "replaces": id})
+        terms = (
+            request.get("qty", old.qty),
+            request["client_order_id"],
+            request.get("limit_price"),
+            request.get("stop_price"),
+        )
+        old.successor = self.accept(
+            old.listed.symbol, old.side, *terms, parent=old.parent, sent={**old.sent, "replaces": id}
+        )
         old.state = "replaced"
         return self.order(old.successor)
 

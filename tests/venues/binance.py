@@ -37,7 +37,11 @@ class Binance(Web, CryptoMarket):
             return
         signed, _, signature = request.raw.rpartition("&signature=")
         is_signed = signature == hmac.new(KEYS["secret"].encode(), signed.encode(), "sha256").hexdigest()
-        if request.headers["X-MBX-APIKEY"] != KEYS["key"] or not is_signed or (is_futures(request) > self.allows_futures):
+        if (
+            request.headers["X-MBX-APIKEY"] != KEYS["key"]
+            or not is_signed
+            or (is_futures(request) > self.allows_futures)
+        ):
             raise No("keys")
 
     @route("GET /api/v3/exchangeInfo", "GET /fapi/v1/exchangeInfo")
@@ -47,8 +51,17 @@ class Binance(Web, CryptoMarket):
     @route("GET /api/v3/ticker/24hr", "GET /fapi/v1/ticker/24hr")
     def ticker(self, request):
         def row(listed):
-            book = {} if listed.is_perpetual else {"bidPrice": text(listed.price), "askPrice": text(listed.price), "bidQty": "1"}
-            return {"symbol": self.id_of(listed), "lastPrice": text(listed.price), "closeTime": millis(self.now()), **book}
+            book = (
+                {}
+                if listed.is_perpetual
+                else {"bidPrice": text(listed.price), "askPrice": text(listed.price), "bidQty": "1"}
+            )
+            return {
+                "symbol": self.id_of(listed),
+                "lastPrice": text(listed.price),
+                "closeTime": millis(self.now()),
+                **book,
+            }
 
         return row(self.asked(request)) if request.get("symbol") else list(map(row, self.kind(perpetual=False)))
 
@@ -78,7 +91,9 @@ class Binance(Web, CryptoMarket):
 
     @route("POST /api/v3/order", "POST /fapi/v1/order", "POST /fapi/v1/algoOrder", places=True)
     def place(self, request):
-        if (request.get("reduceOnly") and not is_futures(request)) or (request.get("timeInForce") and not request.get("price")):
+        if (request.get("reduceOnly") and not is_futures(request)) or (
+            request.get("timeInForce") and not request.get("price")
+        ):
             raise No("unneeded")
         client_id = request.get("clientAlgoId" if is_algo(request) else "newClientOrderId")
         prices = request.get("price"), request.get("triggerPrice" if is_algo(request) else "stopPrice")
@@ -155,7 +170,11 @@ class Binance(Web, CryptoMarket):
             {"filterType": "NOTIONAL", "minNotional": listed.minimum},
         ]
         if not listed.is_perpetual:
-            return {**row, "orderTypes": ["LIMIT", "MARKET", "STOP_LOSS", "STOP_LOSS_LIMIT"], "isSpotTradingAllowed": True}
+            return {
+                **row,
+                "orderTypes": ["LIMIT", "MARKET", "STOP_LOSS", "STOP_LOSS_LIMIT"],
+                "isSpotTradingAllowed": True,
+            }
         perpetual = {"contractType": "PERPETUAL", "marginAsset": "USDT", "deliveryDate": 4133404800000}
         return {**row, **perpetual, "orderTypes": ["LIMIT", "MARKET", "STOP", "STOP_MARKET"]}
 

@@ -51,17 +51,27 @@ class Bybit(Web, CryptoMarket):
     def tickers(self, request):
         listed = [self.asked(request)] if request.get("symbol") else self.kind(perpetual=is_linear(request))
         prices = ("lastPrice", "bid1Price", "ask1Price")
-        return self.page(request, [{"symbol": self.id_of(one), **dict.fromkeys(prices, text(one.price))} for one in listed])
+        return self.page(
+            request, [{"symbol": self.id_of(one), **dict.fromkeys(prices, text(one.price))} for one in listed]
+        )
 
     @route("GET /v5/account/wallet-balance")
     def wallet(self, _):
-        coins = [{"coin": coin, "walletBalance": text(qty), "locked": "0", "totalOrderIM": ""} for coin, qty in self.coins().items()]
+        coins = [
+            {"coin": coin, "walletBalance": text(qty), "locked": "0", "totalOrderIM": ""}
+            for coin, qty in self.coins().items()
+        ]
         return self.ok(list=[{"accountType": "UNIFIED", "coin": coins}])
 
     @route("GET /v5/position/list")
     def position_list(self, request):
         rows = [
-            {"symbol": self.id_of(listed), "side": "Buy" if qty > 0 else "Sell", "size": text(abs(qty)), "leverage": "50"}
+            {
+                "symbol": self.id_of(listed),
+                "side": "Buy" if qty > 0 else "Sell",
+                "size": text(abs(qty)),
+                "leverage": "50",
+            }
             | {"avgPrice": text(self.costs[listed.symbol]), "markPrice": text(listed.price)}
             | {"liqPrice": text(self.costs[listed.symbol] * D("0.98"))}
             for listed, qty in self.positions(perpetual=True)
@@ -85,7 +95,9 @@ class Bybit(Web, CryptoMarket):
     @route("POST /v5/order/cancel")
     def cancel_order(self, request):
         ticket = self.ticket(request["orderId"])
-        is_elsewhere = ticket and not is_linear(request) and bool(ticket.stop) != (request["orderFilter"] == "StopOrder")
+        is_elsewhere = (
+            ticket and not is_linear(request) and bool(ticket.stop) != (request["orderFilter"] == "StopOrder")
+        )
         self.cancel(None if is_elsewhere else ticket)
         return self.ok(orderId=ticket.id, orderLinkId=ticket.client_id)
 
@@ -126,7 +138,10 @@ class Bybit(Web, CryptoMarket):
         if listed.is_perpetual:
             lots = {"qtyStep": listed.step, "minOrderQty": listed.step, "minNotionalValue": listed.minimum}
             return {**row, "contractType": "LinearPerpetual", "settleCoin": "USDT", "lotSizeFilter": lots}
-        return {**row, "lotSizeFilter": {"basePrecision": listed.step, "minOrderQty": listed.step, "minOrderAmt": listed.minimum}}
+        return {
+            **row,
+            "lotSizeFilter": {"basePrecision": listed.step, "minOrderQty": listed.step, "minOrderAmt": listed.minimum},
+        }
 
     def order(self, ticket):
         statuses = {"open": "Untriggered" if ticket.stop else "New", "filled": "Filled", "cancelled": "Cancelled"}

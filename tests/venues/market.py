@@ -144,7 +144,9 @@ class Market:
             ticket.filled, ticket.cost = ticket.filled + qty, ticket.cost + qty * price
             before, change = self.held.get(listed.symbol, 0), ticket.sign * qty
             if before * change >= 0:
-                self.costs[listed.symbol] = (before * self.costs.get(listed.symbol, 0) + change * price) / (before + change)
+                self.costs[listed.symbol] = (before * self.costs.get(listed.symbol, 0) + change * price) / (
+                    before + change
+                )
             self.held[listed.symbol] = before + change
             self.pay(listed, 0 if listed.is_perpetual else change * price * listed.size)
             self.credit(fee_in, -fee)

@@ -57,7 +57,11 @@ class Okx(Web, CryptoMarket):
 
     @route("GET /api/v5/account/balance")
     def balance(self, _):
-        gains = {"USDT": sum(q * (one.price - self.costs[one.symbol]) * one.size for one, q in self.positions(perpetual=True))}
+        gains = {
+            "USDT": sum(
+                q * (one.price - self.costs[one.symbol]) * one.size for one, q in self.positions(perpetual=True)
+            )
+        }
         details = [
             {"ccy": coin, "cashBal": text(qty), "availBal": text(qty)}
             | {"eq": text(qty + gains.get(coin, 0)), "upl": text(gains.get(coin), "")}
@@ -83,7 +87,9 @@ class Okx(Web, CryptoMarket):
             if (request["side"], price) == ("buy", "-1") and request.get("tgtCcy") != "base_ccy":
                 qty /= listed.price
         client_id, limit = request["algoClOrdId" if algo else "clOrdId"], None if price == "-1" else price
-        ticket = self.accept(listed.symbol, request["side"], qty, client_id, limit, request.get("slTriggerPx"), sent=request.body)
+        ticket = self.accept(
+            listed.symbol, request["side"], qty, client_id, limit, request.get("slTriggerPx"), sent=request.body
+        )
         return ok({"algoId" if algo else "ordId": ticket.id, "sCode": "0", "sMsg": ""})
 
     @route("GET /api/v5/trade/order(-algo|)")
@@ -121,7 +127,9 @@ class Okx(Web, CryptoMarket):
         return self.named(request["instId"], perpetual=request["instId"].endswith("SWAP"))
 
     def sought(self, request, algo):
-        ticket = self.ticket(request.get("algoId" if algo else "ordId"), request.get("algoClOrdId" if algo else "clOrdId"))
+        ticket = self.ticket(
+            request.get("algoId" if algo else "ordId"), request.get("algoClOrdId" if algo else "clOrdId")
+        )
         if not ticket or bool(ticket.stop) != bool(algo):
             raise No("missing")
         return ticket
@@ -130,13 +138,30 @@ class Okx(Web, CryptoMarket):
         return {"instId": self.id_of(listed), "instType": "SWAP" if listed.is_perpetual else "SPOT"}
 
     def instrument(self, listed):
-        row = {**self.naming(listed), "state": "live", "lotSz": listed.step, "minSz": listed.step, "tickSz": listed.tick}
+        row = {
+            **self.naming(listed),
+            "state": "live",
+            "lotSz": listed.step,
+            "minSz": listed.step,
+            "tickSz": listed.tick,
+        }
         if listed.is_perpetual:
-            return {**row, "uly": f"{listed.coin}-USDT", "settleCcy": "USDT", "ctVal": text(listed.size), "ctType": "linear"}
+            return {
+                **row,
+                "uly": f"{listed.coin}-USDT",
+                "settleCcy": "USDT",
+                "ctVal": text(listed.size),
+                "ctType": "linear",
+            }
         return {**row, "baseCcy": listed.coin, "quoteCcy": "USDT"}
 
     def order(self, ticket):
-        row = {**self.naming(ticket.listed), "side": ticket.side, "sz": text(ticket.qty), "cTime": str(millis(ticket.at))}
+        row = {
+            **self.naming(ticket.listed),
+            "side": ticket.side,
+            "sz": text(ticket.qty),
+            "cTime": str(millis(ticket.at)),
+        }
         row["state"] = "partially_filled" if ticket.is_open and ticket.filled else _STATES[ticket.state]
         row["reduceOnly"] = str(ticket.sent.get("reduceOnly", False)).lower()
         if ticket.stop:
@@ -145,7 +170,12 @@ class Okx(Web, CryptoMarket):
             return {**row, "ordId": "", "ordIdList": [ticket.successor.id] if ticket.successor else []}
         row |= {"ordId": ticket.id, "clOrdId": ticket.client_id, "algoId": ticket.parent.id if ticket.parent else ""}
         row |= {"ordType": ticket.sent.get("ordType", "limit" if ticket.limit else "market"), "tgtCcy": "base_ccy"}
-        return {**row, "px": text(ticket.limit, ""), "accFillSz": text(ticket.filled), "avgPx": text(ticket.average, "")}
+        return {
+            **row,
+            "px": text(ticket.limit, ""),
+            "accFillSz": text(ticket.filled),
+            "avgPx": text(ticket.average, ""),
+        }
 
     def trade(self, trade):
         row = {**self.naming(trade.ticket.listed), "tradeId": trade.id, "billId": trade.id, "ordId": trade.ticket.id}

@@ -43,7 +43,9 @@ class Tws(Market):
     def start(self, path=None):
         handler = type("Handler", (_Handler,), {"venue": self})
         kind = socketserver.ThreadingUnixStreamServer if path else socketserver.ThreadingTCPServer
-        self.server = type("Server", (kind,), {"daemon_threads": True})(str(path) if path else ("127.0.0.1", 0), handler)
+        self.server = type("Server", (kind,), {"daemon_threads": True})(
+            str(path) if path else ("127.0.0.1", 0), handler
+        )
         self.url = f"unix://{path}" if path else f"tcp://127.0.0.1:{self.server.server_address[1]}"
         threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
         return self
@@ -69,7 +71,11 @@ class Tws(Market):
         if self.outage == "cut off":
             yield error(-1, 1100, "Connectivity between IB and Trader Workstation has been lost.")
         elif fields[0] == "71":
-            yield from ([15, 1, self.account], [9, 1, 1 + len(self.requests)], error(-1, 2104, "Market data farm is OK"))
+            yield from (
+                [15, 1, self.account],
+                [9, 1, 1 + len(self.requests)],
+                error(-1, 2104, "Market data farm is OK"),
+            )
         elif fields[0] != "59":
             with self.lock:
                 yield from list(handlers[int(fields[0])](client_id, fields))
@@ -109,7 +115,9 @@ class Tws(Market):
             yield error(fields[2], 10148, "OrderId that needs to be cancelled cannot be cancelled")
 
     def own(self, client_id, id):
-        return next((each for each in self.tickets if (each.sent.get("client"), each.sent.get("id")) == (client_id, id)), None)
+        return next(
+            (each for each in self.tickets if (each.sent.get("client"), each.sent.get("id")) == (client_id, id)), None
+        )
 
     def open_orders(self, *_):
         yield from (message for ticket in self.visible() if ticket.is_open for message in self.listed_order(ticket))
@@ -126,7 +134,12 @@ class Tws(Market):
         """As at TWS, a filled order's quantity is 0."""
         for ticket in self.visible():
             if not ticket.is_open and not self.has_restarted:
-                order = [101, *naming(ticket.listed, "SMART"), *self.terms(ticket, ticket.qty - ticket.filled), ticket.id]
+                order = [
+                    101,
+                    *naming(ticket.listed, "SMART"),
+                    *self.terms(ticket, ticket.qty - ticket.filled),
+                    ticket.id,
+                ]
                 order += [*blank(8 + 23 + 5), 0, 0, 0, *blank(7), 0, "", "", self.status(ticket), "", "", 0]
                 yield [*order, *blank(6), text(ticket.filled), *blank(7), self.status(ticket), *blank(5)]
         yield [102]
@@ -145,7 +158,14 @@ class Tws(Market):
             ticket = trade.ticket
             so_far = [each for each in self.trades if each.ticket is ticket and each.id <= trade.id]
             total, side = sum(each.qty for each in so_far), "BOT" if ticket.side == "buy" else "SLD"
-            head = [11, fields[2], 0, *naming(ticket.listed, "SMART"), f"{trade.id}.01", f"{trade.at:%Y%m%d %H:%M:%S} UTC"]
+            head = [
+                11,
+                fields[2],
+                0,
+                *naming(ticket.listed, "SMART"),
+                f"{trade.id}.01",
+                f"{trade.at:%Y%m%d %H:%M:%S} UTC",
+            ]
             head += [self.account, "ISLAND", side, text(trade.qty), text(trade.price), ticket.id, 0, 0, text(total)]
             yield [*head, text(sum(each.qty * each.price for each in so_far) / total), ticket.client_id, *blank(4)]
         yield [55, 1, fields[2]]
@@ -168,15 +188,53 @@ class Tws(Market):
 
     def details(self, _, fields):
         id, (number, symbol, kind, *_, exchange, _, currency, local) = fields[2], fields[3:14]
-        for name, (its_symbol, its_kind, expiry, strike, right, multiplier, home, its_currency, its_local) in CONTRACTS.items():
+        for name, (
+            its_symbol,
+            its_kind,
+            expiry,
+            strike,
+            right,
+            multiplier,
+            home,
+            its_currency,
+            its_local,
+        ) in CONTRACTS.items():
             is_named = kind == its_kind and (symbol == its_symbol or local == its_local)
-            if number == str(IDS[name]) or (is_named and exchange in ("SMART", home) and currency in ("", its_currency)):
+            if number == str(IDS[name]) or (
+                is_named and exchange in ("SMART", home) and currency in ("", its_currency)
+            ):
                 days = (self.now() + timedelta(days=offset) for offset in range(-1, 3))
                 hours = ";".join(f"{day:%Y%m%d}:0000-{day + timedelta(days=1):%Y%m%d}:0000" for day in days)
                 routes = home if its_kind == "FUT" else f"SMART,{home}"
-                row = [10, id, its_symbol, its_kind, expiry, strike, right, home, its_currency, its_local, "", its_symbol]
+                row = [
+                    10,
+                    id,
+                    its_symbol,
+                    its_kind,
+                    expiry,
+                    strike,
+                    right,
+                    home,
+                    its_currency,
+                    its_local,
+                    "",
+                    its_symbol,
+                ]
                 row += [IDS[name], 0.01, multiplier, "LMT,MKT", routes, magnifier(self.listed[name]), 0, f"{name} INC"]
-                row += [home if its_kind == "STK" else "", *blank(4), "UTC", hours, hours, "", "", 0, 1, "", "", "26,26"]
+                row += [
+                    home if its_kind == "STK" else "",
+                    *blank(4),
+                    "UTC",
+                    hours,
+                    hours,
+                    "",
+                    "",
+                    0,
+                    1,
+                    "",
+                    "",
+                    "26,26",
+                ]
                 yield from ([*row, "", "COMMON", 0.0001, 0.0001, 100], [52, 1, id])
                 return
         yield error(id, 200, "No security definition has been found for the request")
@@ -185,8 +243,13 @@ class Tws(Market):
         yield [93, fields[1], 2, 0, 0.0001, 1, 0.01]
 
     def samples(self, _, fields):
-        found = [(IDS[name], *contract) for name, contract in CONTRACTS.items() if contract[0].startswith(fields[2].upper())]
-        rows = ([id, symbol, kind, home, currency, 0, f"{symbol} INC", ""] for id, symbol, kind, *_, home, currency, _ in found)
+        found = [
+            (IDS[name], *contract) for name, contract in CONTRACTS.items() if contract[0].startswith(fields[2].upper())
+        ]
+        rows = (
+            [id, symbol, kind, home, currency, 0, f"{symbol} INC", ""]
+            for id, symbol, kind, *_, home, currency, _ in found
+        )
         yield [79, fields[1], len(found), *(field for row in rows for field in row)]
 
     def snapshot(self, _, fields):

@@ -65,7 +65,11 @@ class Web:
         """A status and a body, or None to hang up."""
         self.requests.append(request)
         if isinstance(self.outage, int):
-            return self.outage, {"code": self.outage, "message": f"no, to {KEYS['key']}", "msg": f"no, to {KEYS['key']}"}
+            return self.outage, {
+                "code": self.outage,
+                "message": f"no, to {KEYS['key']}",
+                "msg": f"no, to {KEYS['key']}",
+            }
         found = ((method, pattern.fullmatch(f"{request.method} {request.path}")) for pattern, method in self.routes)
         method, match = next(((method, match) for method, match in found if match), (None, None))
         assert method, f"no route for {request.method} {request.path}"
@@ -103,7 +107,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return None
         status, answer = reply
-        content = b"" if answer is None else (answer if isinstance(answer, str) else json.dumps(answer, separators=(",", ":"))).encode()
+        content = (
+            b""
+            if answer is None
+            else (answer if isinstance(answer, str) else json.dumps(answer, separators=(",", ":"))).encode()
+        )
         self.send_response(204 if answer is None else status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))

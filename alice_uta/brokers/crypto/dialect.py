@@ -60,10 +60,13 @@ class Dialect:
             self.enter_test_mode()
 
     def enter_test_mode(self) -> None:
-        """Fails closed: some venues accept the switch and keep their live address."""
+        """Fails closed: some venues accept the switch and keep their live address.
+
+        Another, which ccxt derives from a second venue, inherits test addresses that are not its own.
+        """
         exchange = self.exchange
         live, test = _addresses(exchange.urls["api"]), _addresses(exchange.urls.get("test"))
-        if test and not live & test:
+        if test and not live & test and type(exchange).__base__ is ccxt.Exchange:
             exchange.set_sandbox_mode(True)
         if live & _addresses(exchange.urls["api"]):
             message = f"{exchange.name} has no test mode that Alice can be sure of, so it has no paper account"

@@ -107,6 +107,7 @@ class Okx(Dialect):
         limit = nonzero(row.get(f"{side}OrdPx" if side else "ordPx"))
         successor = next(iter(row.get("ordIdList") or ()), None) or row.get("ordId")
         return order | {
+            "reduceOnly": order["reduceOnly"] or bool(row.get("closeFraction")),
             "clientOrderId": row.get("algoClOrdId") or None,
             "triggerPrice": row[f"{side}TriggerPx"] if side else order["triggerPrice"],
             "price": limit if limit and limit > 0 else None,  # -1 is "at market"

@@ -72,7 +72,9 @@ class Ibkr(Outside):
         self.line.spend(1, burst=0, lane="search")
         said = self._session.ask(lambda tws, id: tws.reqMatchingSymbols(id, query), ends_with("symbolSamples"))
         stocks = (each.contract for each in named(said, "symbolSamples")[0][1] if each.contract.secType == "STK")
-        return [Instrument(symbol=symbol_of(one), name=one.description or None, currency=one.currency) for one in stocks]
+        return [
+            Instrument(symbol=symbol_of(one), name=one.description or None, currency=one.currency) for one in stocks
+        ]
 
     @translated
     def quote(self, symbol: str) -> Quote:
@@ -210,7 +212,9 @@ class Ibkr(Outside):
             if raw.account == self._session.account and value in (str(raw.permId), raw.orderRef):
                 found, is_listed = orders.completed(found or self._as_known(contract, raw), raw, state), True
         if found:
-            found = orders.with_fills(found, [one for _, one, _ in self._executions() if str(one.permId) == found.order_id])
+            found = orders.with_fills(
+                found, [one for _, one, _ in self._executions() if str(one.permId) == found.order_id]
+            )
         return found if found and (is_listed or found.status == "filled") else None
 
     def _executions(self) -> list[tuple[Any, Any, Any]]:

@@ -1,9 +1,9 @@
 """IBKR's contracts, and the one symbol that Alice gives each.
 
-    AAPL  BRK.B                  a US stock
-    VOD.L  0700.HK               a stock on an exchange in SUFFIXES
-    AAPL270115C00150000          a US option, by its OCC symbol
-    ESH7@CME  VUSA@LSEETF:GBP    anything else: its local symbol, its exchange, and its currency unless that is USD
+AAPL  BRK.B                  a US stock
+VOD.L  0700.HK               a stock on an exchange in SUFFIXES
+AAPL270115C00150000          a US option, by its OCC symbol
+ESH7@CME  VUSA@LSEETF:GBP    anything else: its local symbol, its exchange, and its currency unless that is USD
 """
 
 import re
@@ -91,7 +91,9 @@ class Contracts:
 
     def matching(self, wanted: Contract) -> list[Listing]:
         try:
-            said = self._session.ask(lambda tws, id: tws.reqContractDetails(id, wanted), ends_with("contractDetailsEnd"))
+            said = self._session.ask(
+                lambda tws, id: tws.reqContractDetails(id, wanted), ends_with("contractDetailsEnd")
+            )
         except TwsError as error:
             if error.code in _NO_SUCH_CONTRACT:
                 return []
@@ -121,7 +123,9 @@ class Contracts:
         details = listing.details
         rules = dict(zip(details.validExchanges.split(","), details.marketRuleIds.split(","), strict=False))
         if (rule := rules.get(listing.contract.exchange, "")) and rule not in self._ladders:
-            said = self._session.ask(lambda tws, _: tws.reqMarketRule(int(rule)), lambda one, _: one.name == "marketRule")
+            said = self._session.ask(
+                lambda tws, _: tws.reqMarketRule(int(rule)), lambda one, _: one.name == "marketRule"
+            )
             self._ladders[rule] = named(said, "marketRule")[0][1]
         return self._ladders.get(rule, [])
 

@@ -169,7 +169,7 @@ class Session:
 
     async def _open(self) -> None:
         self._inbox = _Inbox()
-        client: Any = Client(self._inbox)
+        client: Any = Client(self._inbox)  # type: ignore[no-untyped-call]
         client.MaxRequests = 0  # its throttle queues messages for later
         host, port = ("", 0) if isinstance(self._address, Path) else self._address
         if isinstance(self._address, Path):

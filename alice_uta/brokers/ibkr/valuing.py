@@ -38,7 +38,9 @@ class Valuing:
         """A fresh download each time, since a subscription sends only changes and cannot show that it has died."""
         with self._session.connected():
             account = self._session.account
-            said = self._session.ask(lambda tws, _: tws.reqAccountUpdates(True, account), ends_with("accountDownloadEnd"))
+            said = self._session.ask(
+                lambda tws, _: tws.reqAccountUpdates(True, account), ends_with("accountDownloadEnd")
+            )
             self._session.tell(lambda tws: tws.reqAccountUpdates(False, account))
         values: dict[str, dict[str, str]] = {}
         for tag, value, currency, _ in named(said, "updateAccountValue"):
@@ -78,7 +80,9 @@ class Valuing:
             prices.append((now, (bid + ask) / 2))
         as_of, price = prices[-1] if prices else (now, last or ticks.get(_CLOSE))
         if not price or not (fx := self.rate(listing)):
-            lacking = f"rate from {listing.contract.currency} to {self._base}" if price else f"price for {listing.symbol}"
+            lacking = (
+                f"rate from {listing.contract.currency} to {self._base}" if price else f"price for {listing.symbol}"
+            )
             raise NotFound(f"IBKR has no {lacking}", "check the account's market data subscriptions", code="no-price")
         return Quote(
             symbol=listing.symbol,

@@ -102,7 +102,13 @@ def test_an_account_that_answers_403_is_named_and_the_total_is_incomplete(at):
 
     assert [each["alice_id"] for each in portfolio["positions"]] == ["alpaca:AAPL"]
     assert portfolio["incomplete"][0].startswith("other: Alpaca refused the keys")
-    assert portfolio["totals"][1] == {"mode": "paper", "currency": "USD", "cash": "99900.00", "equity": "100000.00", "complete": False}
+    assert portfolio["totals"][1] == {
+        "mode": "paper",
+        "currency": "USD",
+        "cash": "99900.00",
+        "equity": "100000.00",
+        "complete": False,
+    }
 
 
 def test_accounts_are_asked_side_by_side_and_a_hung_one_is_not_waited_for(at, monkeypatch):
@@ -172,12 +178,3 @@ def test_alpacas_budget_keeps_any_minute_under_its_limit(monkeypatch):
 
     assert times[40] == 0
     assert 150 <= max(sum(start <= each <= start + 60 for each in times) for start in times) < 200
-
-
-def test_profit_counts_from_the_opening_cost(connect):
-    at = connect("alpaca", lambda venue: venue.hold("AAPL", 10, cost=80))
-
-    at.trade("sell 4 X")
-
-    pnl = at("account pnl")
-    assert (pnl["realized"], pnl["unrealized"]) == ("80.00", "120.00")

@@ -21,7 +21,14 @@ def sent(at):
 def test_a_limit_order_goes_out_with_exact_strings_and_no_cash_amount(at):
     at.trade("buy 1 X --limit-price 14.00")
 
-    expected = {"symbol": "AAPL", "side": "buy", "type": "limit", "time_in_force": "day", "qty": "1", "limit_price": "14"}
+    expected = {
+        "symbol": "AAPL",
+        "side": "buy",
+        "type": "limit",
+        "time_in_force": "day",
+        "qty": "1",
+        "limit_price": "14",
+    }
     assert sent(at) == {**expected, "client_order_id": f"{at.pushed['digest'][:29]}000"}
     at.trade("buy 0.00000001 X")
     assert sent(at)["qty"] == "0.00000001"
@@ -89,7 +96,10 @@ def test_all_traffic_goes_to_the_base_url_and_is_meant_for_the_modes_host(connec
 
 
 def test_every_request_and_answer_follows_alpacas_specification(at):
-    specs = [json.loads(fixture(f"alpaca-openapi/{name}-api.json").read_text(), object_hook=nullable) for name in ("trading", "market-data")]
+    specs = [
+        json.loads(fixture(f"alpaca-openapi/{name}-api.json").read_text(), object_hook=nullable)
+        for name in ("trading", "market-data")
+    ]
     at.trade("buy 2 X --take-profit 110 --stop-loss 95")
     at.trade("buy 1 BRK.B --stop-price 420 --limit-price 421 --stop-loss 300")
     at.trade("buy 1 PENNY --trail-percent 5")

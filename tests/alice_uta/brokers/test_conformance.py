@@ -130,7 +130,7 @@ def test_a_refusal_is_a_rejection_with_the_venues_reason(at):
     hash = at.commit("buy 10 X")["hash"]
     at.venue.cash, at.venue.held = Decimal(5), {"BRK.B" if "/" not in at.symbol else "BNB/USDT": Decimal(1000)}
     at.venue.costs = dict.fromkeys(at.venue.held, Decimal(1))
-    at(f"guard set --type max-gross-exposure --value 200")
+    at("guard set --type max-gross-exposure --value 200")
 
     rejected = at.alice.push(hash, 4)["operations"][0]
 

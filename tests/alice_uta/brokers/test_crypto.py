@@ -75,8 +75,13 @@ def test_equity_counts_every_coin_and_names_one_that_has_no_market(at):
 
     info = at("account info")
 
-    assert (info["currency"], info["cash"], info["equity"], info["unvalued"]) == ("USDT", "10.00", "110.00", ["9 AIRDROP"])
-    at.trade("buy 2 XRP")
+    assert (info["currency"], info["cash"], info["equity"], info["unvalued"]) == (
+        "USDT",
+        "10.00",
+        "110.00",
+        ["9 AIRDROP"],
+    )
+    at.trade("buy 0.1 X")
 
 
 @each_venue
@@ -163,12 +168,27 @@ def test_a_fee_in_bnb_and_a_deposited_coin_change_their_positions(connect):
 @pytest.mark.parametrize(
     ("name", "path", "recording", "expected"),
     [
-        ("binance", "/fapi/v1/openAlgoOrders", "binance/futures/http_json/open_algo_orders", ("stop", "0.001", "45000")),
+        (
+            "binance",
+            "/fapi/v1/openAlgoOrders",
+            "binance/futures/http_json/open_algo_orders",
+            ("stop", "0.001", "45000"),
+        ),
         ("bybit", "/v5/order/realtime", "bybit/http_get_orders_realtime", ("limit", "0.01", "3930.41")),
-        ("okx", "/api/v5/trade/orders-algo-pending", "okx/http_get_orders_algo_pending", None),
-        ("okx", "/api/v5/trade/orders-algo-pending", "okx/http_get_orders_algo_pending_attached_oco", None),
-        ("okx", "/api/v5/trade/orders-algo-pending", "okx/http_get_orders_algo_pending_close_fraction", None),
-        ("okx", "/api/v5/trade/orders-pending", "okx/http_get_orders_pending", None),
+        ("okx", "/api/v5/trade/orders-algo-pending", "okx/http_get_orders_algo_pending", ("stop-limit", "1", "40000")),
+        (
+            "okx",
+            "/api/v5/trade/orders-algo-pending",
+            "okx/http_get_orders_algo_pending_attached_oco",
+            ("stop", "0.01", "39000"),
+        ),
+        (
+            "okx",
+            "/api/v5/trade/orders-algo-pending",
+            "okx/http_get_orders_algo_pending_close_fraction",
+            ("stop", "0", "50000"),
+        ),
+        ("okx", "/api/v5/trade/orders-pending", "okx/http_get_orders_pending", ("limit", "0.1", "103500")),
     ],
 )
 def test_recorded_listings_are_read(connect, monkeypatch, name, path, recording, expected):

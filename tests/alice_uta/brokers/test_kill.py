@@ -16,7 +16,9 @@ from tests.venues.accounts import SECRETS, Connected
 NAMES = ["alpaca", "binance", "bybit", "okx", "ibkr"]
 
 
-def test_after_a_lost_reply_and_kill_nine_each_venue_has_one_order_and_the_ledger_finds_it(installed, venues, unhurried):
+def test_after_a_lost_reply_and_kill_nine_each_venue_has_one_order_and_the_ledger_finds_it(
+    installed, venues, unhurried
+):
     setup = InProcess(installed.home, clock=Clock())
     setup.set_passphrase()
     accounts = [Connected(setup, venues(name, Clock().now), name).add() for name in NAMES]
@@ -30,7 +32,9 @@ def test_after_a_lost_reply_and_kill_nine_each_venue_has_one_order_and_the_ledge
         at.venue.fault, at.venue.on_order = "lose the reply", lambda: accepted.wait(60)
 
     with ThreadPoolExecutor(len(hashes)) as pool:
-        pushes = pool.map(lambda hash: installed.run(f"alice-uta git push --hash {hash} --yes", secrets=SECRETS), hashes)
+        pushes = pool.map(
+            lambda hash: installed.run(f"alice-uta git push --hash {hash} --yes", secrets=SECRETS), hashes
+        )
         assert all(push.code != 0 for push in pushes)
     assert not accepted.broken
     for at in accounts:
