@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from alice_uta import desk
-from alice_uta.brokers import line
+from alice_uta.brokers import line, transport
 from alice_uta.brokers.alpaca.broker import BURST_SECONDS, SECONDS_PER_REQUEST, Alpaca
 from alice_uta.syncing import Syncing
 from gateway.api.jobs import Scheduler
@@ -35,25 +35,31 @@ def test_wrong_keys_add_no_account_and_are_not_kept(alice, venues, unhurried, na
 
 
 @pytest.mark.parametrize(
-    ("flags", "code", "cause"),
+    ("flags", "cause"),
     [
-        ("--broker alpaca --mode live", 2, "LIVE money"),
-        ("--broker alpaca --base-url http://broker.invalid", 2, "not be safe"),
-        ("--broker alpaca", 5, "ALICE_OFFLINE"),
-        ("--broker ccxt", 2, "--exchange is required"),
-        ("--broker ccxt --exchange bybt", 2, '"bybit"'),
-        ("--broker ibkr --base-url tws", 2, "where TWS listens"),
+        ("--broker alpaca --mode live --base-url URL", "LIVE money"),
+        ("--broker ccxt --base-url URL", "--exchange is required"),
+        ("--broker ccxt --exchange bybt --base-url URL", '"bybit"'),
+        ("--broker ibkr --base-url unix://", "where TWS listens"),
+        ("--broker ccxt --exchange okx --base-url URL --id alpaca", "already"),
     ],
 )
-def test_an_account_that_cannot_work_is_not_added(alice, flags, code, cause):
-    alice.set_passphrase()
-    assert cause in alice.fails(code, f"alice-uta account add --id x {flags}", secrets=SECRETS)["message"]
-    assert ids(alice) == ["sim"]
+def test_an_account_that_cannot_work_is_not_added_and_harms_no_other(at, flags, cause):
+    add = f"alice-uta account add {'' if '--id' in flags else '--id x'} {flags.replace('URL', at.venue.url)}"
+
+    assert cause in at.alice.fails(2, add, secrets=SECRETS)["message"]
+
+    assert (ids(at.alice), at("account reconnect")["mode"]) == (["sim", "alpaca"], "paper")
 
 
-def test_adding_an_id_again_leaves_its_keys_alone(at):
-    at.alice.fails(2, "alice-uta account add --id alpaca --broker ccxt --exchange okx", secrets=SECRETS)
-    assert at("account reconnect")["mode"] == "paper"
+def test_another_host_is_sent_no_key_in_the_clear_and_nothing_when_offline(at, monkeypatch):
+    for module in (line, transport):
+        monkeypatch.setattr(module, "is_loopback", lambda _: False)
+    asked = len(at.venue.requests)
+
+    assert "not be safe" in at("account set --new-keys", code=2, secrets=SECRETS)["error"]["message"]
+    assert at("account info", code=5)["error"]["code"] == "offline"
+    assert len(at.venue.requests) == asked
 
 
 def test_locking_stops_a_connected_account_and_history_stays_readable(at):

@@ -106,10 +106,10 @@ def test_every_request_is_for_the_venues_own_test_mode_or_none_is(connect, name,
 
 
 @pytest.mark.parametrize("name", ["kraken", "bitget", "binanceus"])
-def test_paper_is_refused_where_no_test_mode_is_certain(alice, name):
+def test_paper_is_refused_where_no_test_mode_is_certain(alice, venues, name):
     alice.set_passphrase()
-    error = alice.fails(4, f"alice-uta account add --id x --broker ccxt --exchange {name}", secrets=SECRETS)
-    assert error["code"] == "no-test-mode"
+    add = f"alice-uta account add --id x --broker ccxt --exchange {name} --base-url {venues('generic', None).url}"
+    assert alice.fails(4, add, secrets=SECRETS)["code"] == "no-test-mode"
 
 
 def test_an_untested_venue_takes_plain_spot_orders_only(connect):
