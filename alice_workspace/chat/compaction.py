@@ -31,9 +31,7 @@ def compact(conversation: Conversation, limit: int, summarise: Callable[[str], s
         return
     old = context if wholly else context[: len(context) - _fitting(context, limit * KEPT)]
     if results := [message.id for message in old if message.role == "tool" and message.text != CLEARED]:
-        conversation.add(
-            "notice", "alice", "The model is no longer shown old results.", clears=results[-1]
-        )
+        conversation.add("notice", "alice", "The model is no longer shown old results.", clears=results[-1])
         context = conversation.context()
         if not wholly and size(context) <= limit * (NEAR - KEPT):
             return

@@ -25,7 +25,7 @@ NOT_OURS = ((RESTClient, "_request"), (Exchange, "fetch2"), (Session, "ask"), (V
 
 
 def measure():
-    with mock.patch("gateway.storage.vault.SCRYPT_COST", 16), mock.patch.object(Line, "spend", lambda *_, **__: None):
+    with mock.patch("gateway.storage.vault.SCRYPT_COST", 16), mock.patch.object(Line, "spend"):
         for name in ("alpaca", "binance", "bybit", "okx", "ibkr"):
             with account(name) as at:
                 own, requests = push(at)
