@@ -35,7 +35,7 @@ def fit(terms: Terms, instrument: Instrument, abilities: Abilities, quote: Quote
     if terms.qty is None and not price:
         raise Refused(f"{terms.symbol} has no price to turn --notional into a quantity", "give --qty", code="no-price")
     unit = price * instrument.multiplier if price else None
-    wanted = terms.qty if terms.qty is not None else (terms.notional or ZERO) / (unit or 1)
+    wanted = terms.qty if terms.qty is not None else (terms.notional or ZERO) / (unit or 1) / (quote.fx if quote else 1)
     qty, smallest = to_step(wanted, instrument.qty_step), smallest_size(instrument, unit)
     if qty < smallest:
         worth = f", worth {plain(qty * unit)}" if unit else ""
