@@ -80,36 +80,45 @@ class Board(Service):
         self._lock = threading.RLock()
         events.subscribe("config.changed", lambda _: setattr(self, "_retry_at", clock.now()))
 
-    def cards(self) -> tuple[Card, ...]:
-        """The same tuple for as long as nothing has changed."""
+    def cards(self, only: Workspace | None = None) -> tuple[Card, ...]:
+        """Look at every workspace's files, or at one's. It is the same tuple for as long as nothing has changed."""
         with self._lock:
             if self._retry_at and self._retry_at <= self._clock.now():
                 self._retry_at = None
                 for shelf in self._shelves.values():
                     shelf.trusted |= {name: None for name, card in shelf.cards.items() if card.error}
-            shelves = {workspace.id: self._refreshed(workspace) for workspace in self._workspaces.all()}
+            if only:
+                shelves = {**self._shelves, only.id: self._refreshed(only)}
+            else:
+                shelves = {workspace.id: self._refreshed(workspace) for workspace in self._workspaces.all()}
             if shelves != self._shelves:
                 self._cards = tuple(card for shelf in shelves.values() for card in shelf.cards.values())
             self._shelves = shelves
             return self._cards
 
+    def card(self, workspace: Workspace, id: str) -> Card | None:
+        with self._lock:
+            self.cards(workspace)
+            return self._shelves[workspace.id].cards.get(f"{id}.md")
+
     def find(self, call: Call, name: str) -> Card:
         """`name` is an id, or `workspace/id`. A bare id is the caller's own first, then any one workspace's."""
         where, _, id = name.removesuffix(".md").rpartition("/")
-        cards, own = self.cards(), call.workspace
-        where = where or (own.id if call.on_behalf_of else "")
-        found = [card for card in cards if card.id == id and where in ("", card.workspace.id, card.workspace.name)]
-        found = [card for card in found if card.workspace == own] or found
+        first = self._workspaces.named(where) if where else call.workspace
+        if first and (card := self.card(first, id)):
+            return card
+        cards = self.cards()
+        found = [] if where or call.on_behalf_of else [card for card in cards if card.id == id]
         if len(found) > 1:
             raise BadInput(f'{len(found)} workspaces have an issue "{id}"', f"name one, such as --id {found[0].name}")
         if not found:
-            near = did_you_mean(name, {card.name if where else card.id for card in cards})
+            near = did_you_mean(name, {card.name if where or call.on_behalf_of else card.id for card in cards})
             raise NotFound(f'no issue "{name}"{near}', "see: alice-workspace issue list")
         return found[0]
 
     def find_own(self, call: Call, name: str) -> Card:
         card = self.find(call, name)
-        if card.workspace != call.workspace and not call.caller.is_owner:
+        if call.caller.workspace not in (None, card.workspace):
             message = f'the issue {card.id} belongs to the workspace "{card.workspace.name}", so nothing was done'
             raise Refused(message, "a workspace changes and runs only its own issues", code="not-yours")
         return card

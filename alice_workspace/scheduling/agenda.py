@@ -14,7 +14,7 @@ from alice_workspace.scheduling.history import UNSEEN, History
 from alice_workspace.scheduling.job import Job
 from alice_workspace.scheduling.settings import HeartbeatSettings
 from alice_workspace.zones import zone
-from gateway.api import AliceError, Clock, Home, Service
+from gateway.api import AliceError, Clock, Home, Service, Workspace
 from gateway.api.calendars import Calendars
 from gateway.api.events import Events
 from gateway.api.workspaces import Workspaces
@@ -46,10 +46,10 @@ class Agenda(Service):
         self._heartbeat: tuple[HeartbeatSettings, Job] | None = None
         self._lock = threading.Lock()
 
-    def issues(self) -> dict[Card, Job | None]:
+    def issues(self, only: Workspace | None = None) -> dict[Card, Job | None]:
         """A file that is not valid has no job, and its standing waits for it as it was."""
         with self._lock:
-            if (cards := self._board.cards()) is not self._cards:
+            if (cards := self._board.cards(only)) is not self._cards:
                 new = {card: _job(card, card.issue) for card in cards if card.issue and card not in self._jobs}
                 self._arm(list(new.values()), anew=self._returning(cards))
                 new = {card: self._timed(job) for card, job in new.items()}
@@ -57,8 +57,9 @@ class Agenda(Service):
             return self._jobs
 
     def job(self, card: Card) -> Job:
-        issue = card.valid()
-        found = next((job for other, job in self.issues().items() if job and other.key == card.key), None)
+        """A card that was read a moment ago may have been replaced since."""
+        issue, jobs = card.valid(), self.issues(card.workspace)
+        found = jobs.get(card) or next((job for other, job in jobs.items() if other.key == card.key), None)
         return found or _job(card, issue)
 
     def heartbeat(self) -> Job:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import logging
 import shlex
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -53,6 +54,7 @@ class Runner(Service):
         self._clock, self._events, self._lifecycle = clock, events, lifecycle
         self._history, self._spending, self._inbox = history, spending, inbox
         self._conditions, self._work = conditions, work
+        self._threads: set[int] = set()
         for run in history.unfinished():  # the last gateway died under them
             self._interrupt(run.but(events_until=events.last_id), workspaces.named(run.key.partition("/")[0]))
 
@@ -79,7 +81,7 @@ class Runner(Service):
         underway = _Underway(self._history.save(run, **step, **({"held": True} if is_conditional else {})))
         try:
             self._events.record("cron.fire", **_about(underway.run), trigger=run.trigger, due=run.due)
-            with self._watching(underway):
+            with self._watching(job, underway):
                 done = self._work.do(job, underway.run, due.firing, self._history.standing(job.key), prompt)
         except Exception as error:
             done = Done(error=_cause(error))
@@ -97,26 +99,34 @@ class Runner(Service):
         return False
 
     @contextlib.contextmanager
-    def _watching(self, underway: _Underway) -> Iterator[None]:
-        """Any commit of the workspace counts as this run's, since a wrong guess the other way repeats a trade."""
+    def _watching(self, job: Job, underway: _Underway) -> Iterator[None]:
+        """An agent's commits cannot be told from a colleague's. All count, since the other mistake repeats a trade."""
+        own = threading.get_ident()
+
+        def is_its_trade(event: Event) -> bool:
+            thread = threading.get_ident()  # that of the call which caused the event
+            is_anothers = thread != own and (bool(job.issue.command) or thread in self._threads)
+            return (
+                event.type in TRADES
+                and not is_anothers
+                and event.data.get("author", event.by) == underway.run.workspace
+            )
 
         def note(event: Event) -> None:
-            run, data = underway.run, event.data
-            if event.type == "inbox.posted" and data.get("run") == str(run.id):
+            run = underway.run
+            if event.type == "inbox.posted" and event.data.get("run") == str(run.id):
                 underway.has_pushed = True
-            elif (
-                event.type in TRADES
-                and data.get("author", event.by) == run.workspace
-                and data["hash"] not in run.commits
-            ):
-                underway.run = run.but(commits=(*run.commits, data["hash"]))
+            elif is_its_trade(event) and event.data["hash"] not in run.commits:
+                underway.run = run.but(commits=(*run.commits, event.data["hash"]))
                 self._history.save(underway.run)
 
+        self._threads.add(own)
         stop = self._events.subscribe(None, note)
         try:
             yield
         finally:
             stop()
+            self._threads.remove(own)
 
     def _finish(self, job: Job, due: Due, underway: _Underway, done: Done) -> Run:
         run = underway.run.but(

@@ -70,10 +70,11 @@ def create(
 ) -> IssueView:
     """Write a new issue file in this workspace."""
     document = _changed(Document(), _given(locals()), _body(call, body, body_file), board, clock.now())
-    taken = {card.id for card in board.cards() if card.workspace == call.workspace}
+    workspace = call.workspace
+    taken = {card.id for card in board.cards(workspace) if card.workspace.id == workspace.id}
     name = id.removesuffix(".md") if id else _name_for(title, taken)
-    board.add(call.workspace, name, document)
-    return overview.issue(call, f"{call.workspace.id}/{name}")
+    board.add(workspace, name, document)
+    return overview.issue(call, f"{workspace.id}/{name}")
 
 
 @group.issue.command(effect=WRITE, caller=ANYONE, example="--id morning --status done")
