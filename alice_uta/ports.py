@@ -53,9 +53,7 @@ class Figure(Protocol):
     def stale(self) -> bool: ...
 
 
-class MarketQuote(Figure, Protocol):
-    """Prices are in whole units of `currency`, never pence."""
-
+class Listed(Protocol):
     @property
     def symbol(self) -> str: ...
     @property
@@ -63,13 +61,18 @@ class MarketQuote(Figure, Protocol):
     @property
     def kind(self) -> str: ...
     @property
+    def currency(self) -> str | None: ...
+
+
+class MarketQuote(Figure, Listed, Protocol):
+    """Prices are in whole units of `currency`, never pence."""
+
+    @property
     def price(self) -> Decimal: ...
     @property
     def bid(self) -> Decimal | None: ...
     @property
     def ask(self) -> Decimal | None: ...
-    @property
-    def currency(self) -> str | None: ...
     @property
     def market_open(self) -> bool | None: ...
 
@@ -103,9 +106,10 @@ class MarketData(Service):
     # The rest never come from an imported file.
     quotes: Callable[[Iterable[str]], Mapping[str, MarketQuote | AliceError]]  # by each symbol as it was given
     rate: Callable[[str, str], MarketQuote]  # whose price is one unit of the first currency, in the second
-    bars_since: Callable[[str, datetime], Series]  # the shortest that reach back so far
+    bars_since: Callable[[str, datetime], Series]  # intraday: the shortest that reach back so far
     actions_since: Callable[[str, date], Sequence[Action]]  # after that day
     hours: Callable[[str], Hours]
+    search: Callable[[str], Sequence[Listed]]
 
 
 @dataclass(frozen=True)

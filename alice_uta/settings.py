@@ -54,7 +54,7 @@ class Accounts(Section):
     protected = True
 
     accounts: dict[AccountId, AccountSettings] = Field(
-        default_factory=lambda: {"sim": AccountSettings(broker="sim", mode="sim")}
+        default_factory=lambda: {mode: AccountSettings(broker=mode, mode=mode) for mode in ("sim", "paper")}
     )
 
 

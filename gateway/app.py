@@ -113,7 +113,7 @@ def _market_data(services: Services) -> "MarketData":
     from alice_uta.ports import MarketData
 
     feed = services.get(Feed)
-    return MarketData(feed.daily, feed.quotes, feed.rate, feed.bars_since, feed.actions_since, feed.hours)
+    return MarketData(feed.daily, feed.quotes, feed.rate, feed.bars_since, feed.actions_since, feed.hours, feed.search)
 
 
 def _broker_quotes(services: Services) -> "BrokerQuotes":

@@ -10,7 +10,7 @@ from alice_cli.bars.remote import Got, RemoteBars, Want
 from alice_cli.bars.series import Bars, Columns, moment
 from alice_cli.market.assets import Asset, identify
 from alice_cli.market.sources import IMPORTED
-from gateway.api import BadInput, Clock, Service
+from gateway.api import BadInput, Clock, Service, Unavailable
 from gateway.api.calendars import Hours
 from gateway.api.errors import NoData
 
@@ -60,7 +60,7 @@ class History(Service):
             message = (
                 f"{asset.symbol} has no {interval} bar{since} that had closed by {moment(until):%Y-%m-%d %H:%M} UTC"
             )
-            raise NoData(f"{message} ({got.stale_reason or got.source})")
+            raise (Unavailable if got.stale_reason else NoData)(f"{message} ({got.stale_reason or got.source})")
         label = got.shelved.label
         return Bars(
             asset.symbol,

@@ -14,12 +14,12 @@ SECONDS: dict[Interval, int] = {
     "1h": 3600, "2h": 7200, "4h": 14_400, "1d": DAY, "1w": 7 * DAY, "1mo": 31 * DAY,
 }  # fmt: skip
 
-_OTHER_NAMES = {"1M": "1mo", "60m": "1h", "1wk": "1w", "daily": "1d", "weekly": "1w", "monthly": "1mo"}
+_OTHER_NAMES = {"60m": "1h", "1wk": "1w", "daily": "1d", "weekly": "1w", "monthly": "1mo"}
 
 
 def _usual_name(typed: object) -> str:
-    name = str(typed).strip()
-    return _OTHER_NAMES.get(name) or _OTHER_NAMES.get(name.lower(), name.lower())
+    name = str(typed).strip().lower()
+    return _OTHER_NAMES.get(name, name)
 
 
 TypedInterval = Annotated[Interval, BeforeValidator(_usual_name)]

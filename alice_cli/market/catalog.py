@@ -52,10 +52,10 @@ class Catalog(Service):
             self._shipped = [_entry(BUILT_IN, row["symbol"], row["name"], row["kind"], row["aliases"]) for row in rows]
         self._directories: dict[str, tuple[datetime, list[Entry]]] = {}
 
-    def search(self, query: str, kind: str | None = None) -> Found:
+    def search(self, query: str, kind: str | None = None, *, imported: bool = True) -> Found:
         """Nothing is fetched where what is at hand has an exact match."""
         now, directories = self._clock.now(), self._requests()
-        own = [_entry(IMPORTED, symbol, "", identify(symbol).kind) for symbol in self._imports.symbols()]
+        own = [_entry(IMPORTED, symbol, "", identify(symbol).kind) for symbol in self._imports.symbols() if imported]
         listed = [entry for request in directories for entry in self._listed(request)]
         found = _ranked(query, kind, [*own, *self._shipped, *listed])
         if found and found[0][1] == "exact":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from alice_cli.bars.intervals import Interval
 from alice_cli.market.assets import identify
@@ -15,12 +15,20 @@ if TYPE_CHECKING:
     from alice_cli.bars.remote import Action
     from alice_cli.bars.series import Bars
 
+MOST_FOUND = 20
+
 _SHORTEST_WITHIN: tuple[tuple[timedelta, Interval], ...] = (
     (timedelta(days=6), "1m"),
     (timedelta(days=55), "5m"),
-    (timedelta(days=700), "1h"),
-    (timedelta.max, "1d"),
+    (timedelta.max, "1h"),
 )
+
+
+class Listed(NamedTuple):
+    symbol: str
+    name: str | None
+    kind: str
+    currency: str
 
 
 class Feed(Service):
@@ -53,6 +61,19 @@ class Feed(Service):
             return hours
         hint = "upgrade the exchange-calendars package" if asset.calendar else "use its listing on a larger exchange"
         raise Unavailable(f"the hours and holidays of {asset.symbol} are not known", hint, code="no-calendar")
+
+    def search(self, query: str) -> list[Listed | Quote]:
+        """The currency of a listing outside the US is known only from its quote."""
+        from alice_cli.market.catalog import Catalog
+
+        candidates = self._services.get(Catalog).search(query, imported=False).candidates
+        found = [entry for entry, match in candidates if match != "near"][:MOST_FOUND]
+        abroad = self.quotes(entry.symbol for entry in found if identify(entry.symbol).asset_class == "world")
+        listed = (
+            abroad.get(symbol) or Listed(symbol, name or None, kind, symbol.partition("/")[2] or "USD")
+            for symbol, name, kind, *_ in found
+        )
+        return [each for each in listed if not isinstance(each, AliceError)]
 
     def _history(self) -> "History":
         from alice_cli.bars.history import History

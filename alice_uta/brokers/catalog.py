@@ -6,6 +6,7 @@ from alice_uta.brokers.interface import Broker
 from gateway.api import BadInput, did_you_mean
 
 BUILT_IN = {
+    "paper": "alice_uta.brokers.paper.broker:Paper",
     "sim": "alice_uta.brokers.sim.broker:Simulator",
     "alpaca": "alice_uta.brokers.alpaca.broker:Alpaca",
     "ccxt": "alice_uta.brokers.crypto.broker:Crypto",

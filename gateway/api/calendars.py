@@ -28,7 +28,7 @@ class Hours(Protocol):
 
 
 class RoundTheClock:
-    """Days are UTC's. With `weekends` off, it is shut from 22:00 on Friday to 22:00 on Sunday, as currencies are."""
+    """Days are UTC's. With `weekends` off, it is shut from 21:00 on Friday to 22:00 on Sunday, as currencies are."""
 
     zone = ZoneInfo("UTC")
 
@@ -44,7 +44,8 @@ class RoundTheClock:
         return datetime.combine(day, time(), UTC), datetime.combine(day, time(23, 59, 59), UTC)
 
     def is_open(self, at: datetime) -> bool:
-        return self._weekends or (at.astimezone(UTC) + timedelta(hours=2)).weekday() < 5
+        utc = at.astimezone(UTC)
+        return self._weekends or not (4, 21) <= (utc.weekday(), utc.hour) < (6, 22)
 
     def next_close(self, at: datetime) -> datetime:
         sessions = filter(None, (self.hours(at.astimezone(UTC).date() + timedelta(days)) for days in range(4)))
@@ -52,7 +53,7 @@ class RoundTheClock:
 
     def last_traded(self, at: datetime) -> datetime:
         day = at.astimezone(UTC).date()
-        return at if self.is_open(at) else datetime.combine(day - timedelta(day.weekday() - 4), time(22), UTC)
+        return at if self.is_open(at) else datetime.combine(day - timedelta(day.weekday() - 4), time(21), UTC)
 
 
 class Calendar:

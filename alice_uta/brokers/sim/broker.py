@@ -7,45 +7,33 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import groupby, repeat
 
-from alice_uta.brokers.interface import Broker, Rejected, Venue
+from alice_uta.brokers.interface import Venue
+from alice_uta.brokers.sim.base import Simulated, standing_of
 from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP, Exchange
 from alice_uta.brokers.sim.history import GENERATED, History, close_of
 from alice_uta.brokers.sim.matching import Candle
-from alice_uta.brokers.sim.store import CorporateAction, Price, Standing, State, Step, Store
-from alice_uta.core.fitting import Abilities
-from alice_uta.core.holdings import Activity, Holdings, Position
+from alice_uta.brokers.sim.store import CorporateAction, Price, Standing, State, Step
+from alice_uta.core.holdings import Holdings, Position
 from alice_uta.core.instruments import ZERO, AssetClass, Instrument, MarketClock, Quote
 from alice_uta.core.orders import Order, Terms
 from alice_uta.ports import Bar
-from gateway.api import BadInput, Clock, NotFound, did_you_mean
+from gateway.api import BadInput, NotFound, did_you_mean
 from gateway.api.symbols import spelled
 from gateway.api.values import rounded
 
 LONGEST_ADVANCE = timedelta(days=100 * 366)
 BARS_GO_STALE = timedelta(days=7)
 
-_ABILITIES = {
-    "types": {"market", "limit", "stop", "stop-limit", "trailing"},
-    "tifs": {"day", "gtc", "ioc", "fok"},
-    **dict.fromkeys(("legs", "notional", "amend", "reduce_only"), True),
-}
 
-
-class Simulator(Broker):
+class Simulator(Simulated[Exchange]):
     modes = ("sim",)
-    is_outside = False
-    lists_within = timedelta(0)
 
     def __init__(self, venue: Venue) -> None:
         super().__init__(venue)
-        self._clock = venue.services.get(Clock)
-        self._store, self._history = Store(venue.folder, venue.cache), History(venue.folder)
+        self._history = History(venue.folder)
 
     def instrument(self, symbol: str) -> Instrument:
         return _instrument(self.quote(spelled(symbol)).symbol)
-
-    def abilities(self, instrument: Instrument) -> Abilities:
-        return Abilities.model_validate(_ABILITIES)
 
     def search(self, query: str) -> list[Instrument]:
         found = map(_instrument, self._symbols())
@@ -54,7 +42,7 @@ class Simulator(Broker):
     def quote(self, symbol: str) -> Quote:
         with self._state() as state:
             price, now = self._price(state, symbol), self._now(state)
-        stale = price.origin == "loaded bars" and _standing(state).is_replay and now - price.at > BARS_GO_STALE
+        stale = price.origin == "loaded bars" and standing_of(state).is_replay and now - price.at > BARS_GO_STALE
         return Quote(symbol=symbol, price=price.price, source=f"sim ({price.origin})", as_of=price.at, stale=stale)
 
     def clock(self) -> MarketClock:
@@ -65,40 +53,10 @@ class Simulator(Broker):
         with self._state() as state:
             return _holdings(self._exchange(state))
 
-    def open_orders(self) -> list[Order]:
-        with self._state() as state:
-            return [resting.order for resting in state.resting.values()]
-
-    def order(self, order_id: str, symbol: str) -> Order | None:
-        return self._store.order_where("id", order_id)
-
-    def find(self, client_id: str, symbol: str) -> Order | None:
-        return self._store.order_where("client_id", client_id)
-
-    def activity(self, cursor: str | None) -> tuple[list[Activity], str | None]:
-        with self._state() as state:
-            count = _standing(state).activities
-            if count == int(cursor or 0):
-                return [], cursor
-            return self._store.activities_after(int(cursor or 0)), str(count)
-
     def place(self, terms: Terms, client_id: str) -> Order:
         with self._trading() as exchange, self._store.reading() as state:
             exchange.prices[terms.symbol] = self._price(state, terms.symbol)
             return exchange.place(terms, client_id)
-
-    def amend(self, order: Order, terms: Terms, client_id: str) -> Order:
-        with self._trading() as exchange:
-            return exchange.amend(order.order_id, terms)
-
-    def cancel(self, order: Order) -> Order:
-        with self._trading() as exchange:
-            if order.order_id in exchange.resting:
-                return exchange.finish(order.order_id, "cancelled")
-        return self.order(order.order_id, order.terms.symbol) or order
-
-    def close(self) -> None:
-        self._store.close()
 
     def set_price(self, symbol: str, price: Decimal, liquidity: Decimal | None = None) -> None:
         """The price jumps, as at an open: a stop that it passes fills at the new price."""
@@ -149,7 +107,7 @@ class Simulator(Broker):
             message = f"{self.venue.account} has no bars of {symbol}; `alice-uta sim load` gives it some"
             raise NotFound(message, code="no-data")
         with self._state() as state:
-            until = _standing(state).played_to
+            until = standing_of(state).played_to
         return f"sim ({origin})", self._history.closes(symbol, since, until)
 
     def _play(self, exchange: Exchange, until: datetime, closes: list[Holdings] | None = None) -> int:
@@ -189,34 +147,18 @@ class Simulator(Broker):
                 self._store.append(exchange.step())
             yield state
 
-    @contextlib.contextmanager
-    def _changing(self) -> Iterator[Exchange]:
-        """All of a change is stored, or none of it."""
-        with self._state() as state:
-            exchange = self._exchange(state)
-            yield exchange
-            self._store.append(exchange.step())
-
-    @contextlib.contextmanager
-    def _trading(self) -> Iterator[Exchange]:
-        try:
-            with self._changing() as exchange:
-                yield exchange
-        except NotFound as error:
-            raise Rejected(error.message) from error
-
     def _exchange(self, state: State) -> Exchange:
         return Exchange(self.venue.account, state, self.venue.settings().costs, self._now(state))
 
     def _now(self, state: State) -> datetime:
-        standing = _standing(state)
+        standing = standing_of(state)
         return standing.played_to if standing.is_replay else self._clock.now()
 
     def _price(self, state: State, symbol: str) -> Price:
         if symbol in state.prices:
             return state.prices[symbol]
         origin, account = self._history.origin(symbol), self.venue.account
-        if origin and (latest := self._history.latest(symbol, _standing(state).played_to)):
+        if origin and (latest := self._history.latest(symbol, standing_of(state).played_to)):
             return Price(price=latest.close, at=latest.at, origin=origin)
         if origin:
             message = f"{account}:{symbol} has no price yet: its bars begin after {self._now(state).date()}"
@@ -261,11 +203,6 @@ def _holdings(exchange: Exchange) -> Holdings:
         source="sim",
         as_of=exchange.now,
     )
-
-
-def _standing(state: State) -> Standing:
-    assert state.standing
-    return state.standing
 
 
 def _asset_class(symbol: str) -> AssetClass:

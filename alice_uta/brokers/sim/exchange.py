@@ -50,7 +50,8 @@ class Exchange:
 
     def place(self, terms: Terms, client_id: str) -> Order:
         if terms.qty is None:
-            price = self.prices[terms.symbol].price * (1 + terms.sign * self._costs.slippage_percent / HUNDRED)
+            slipped = 1 + terms.sign * self._costs.slippage_percent / HUNDRED
+            price = self.prices[terms.symbol].taken_by(terms.sign) * slipped
             terms = terms.but(qty=to_step((terms.notional or ZERO) / price, QTY_STEP))
         if not terms.qty:
             raise Rejected(f"that is less than the smallest size, {QTY_STEP:f}")
@@ -94,7 +95,7 @@ class Exchange:
     def enact(self, action: CorporateAction) -> None:
         symbol, lot = action.symbol, self.lots.get(action.symbol, _FLAT)
         if action.kind == "dividend":
-            if amount := rounded(lot.qty * action.amount, 2):
+            if amount := lot.qty and rounded(lot.qty * action.amount * self.prices[symbol].fx, 2):
                 self.standing = self.standing.but(cash=self.standing.cash + amount)
                 self._activities.append(
                     CashFlow(kind="dividend", id=self._next_id(), at=self.now, amount=amount, symbol=symbol)
@@ -139,7 +140,7 @@ class Exchange:
     def _offer(self, resting: Resting) -> Order:
         """A new or amended order meets the standing price at once."""
         order_id, terms = resting.order.order_id, resting.order.terms
-        self._try(order_id, Candle.flat(self.now, self.prices[terms.symbol].price))
+        self._try(order_id, Candle.flat(self.now, self.prices[terms.symbol].taken_by(terms.sign)))
         if terms.tif in ("ioc", "fok") and order_id in self.resting:
             self.finish(order_id, "cancelled", f"it could not fill at once ({terms.tif})")
         return self._changed[order_id].order
@@ -168,8 +169,9 @@ class Exchange:
 
     def _fill(self, resting: Resting, qty: Decimal, price: Decimal) -> None:
         order, terms, symbol = resting.order, resting.order.terms, resting.order.terms.symbol
-        fee = self._fee(qty * price, first=not order.filled_qty)
-        self.standing = self.standing.but(cash=self.standing.cash - terms.sign * qty * price - fee)
+        value = qty * price * self.prices[symbol].fx
+        fee = self._fee(value, first=not order.filled_qty)
+        self.standing = self.standing.but(cash=self.standing.cash - terms.sign * value - fee)
         self.lots[symbol] = _after_fill(self.lots.get(symbol, _FLAT), terms.sign * qty, price)
         if (liquidity := self.prices[symbol].liquidity) is not None:
             self.prices[symbol] = self.prices[symbol].but(liquidity=liquidity - qty)
@@ -182,6 +184,8 @@ class Exchange:
                 side=terms.side,
                 qty=qty,
                 price=price,
+                currency=self.prices[symbol].currency,
+                fx=self.prices[symbol].fx,
                 fee=fee,
             )
         )
@@ -221,18 +225,17 @@ class Exchange:
         self._keep(resting.but(order=resting.order.but(terms=terms.but(qty=(terms.qty or ZERO) + by))))
 
     def _free_cash(self) -> Decimal:
-        shorts = (lot.qty * self.prices[symbol].price for symbol, lot in self.lots.items() if lot.qty < 0)
-        return self.standing.cash + 2 * sum(shorts, ZERO)
+        shorts = ((lot.qty, self.prices[symbol]) for symbol, lot in self.lots.items() if lot.qty < 0)
+        return self.standing.cash + 2 * sum((qty * mark.price * mark.fx for qty, mark in shorts), ZERO)
 
     def _outlay(self, terms: Terms, qty: Decimal, price: Decimal | None = None, *, first: bool = True) -> Decimal:
         """The buying power that an order takes. Closing a position takes none."""
         opening = qty - max(-terms.sign * self.held(terms.symbol), ZERO)
         if terms.reduce_only or opening <= 0:
             return ZERO
-        slipped = 1 + self._costs.slippage_percent / HUNDRED
-        value = opening * (
-            price or terms.limit_price or (terms.stop_price or self.prices[terms.symbol].price) * slipped
-        )
+        slipped, mark = 1 + self._costs.slippage_percent / HUNDRED, self.prices[terms.symbol]
+        each = price or terms.limit_price or (terms.stop_price or mark.taken_by(terms.sign)) * slipped
+        value = opening * each * mark.fx
         return value + self._fee(value, first=first)
 
     def _require_funds(self, terms: Terms, qty: Decimal, amending: str | None) -> None:

@@ -38,6 +38,8 @@ class Resting(Value):
     triggered: bool = False
     extreme: Number | None = None  # the best price that a trailing order has seen
     session: date | None = None  # the day on which a day order ends, once that is known
+    seen: datetime | None = None  # in a paper account, no earlier price applies to it
+    expires: datetime | None = None  # and the bell at which a day order ends
 
 
 class Match(NamedTuple):

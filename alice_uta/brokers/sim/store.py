@@ -13,7 +13,7 @@ from alice_uta.core.orders import Order
 from gateway.api.values import Number, Value
 from gateway.storage.projection import Projection
 
-Origin = Literal["set by hand", "loaded bars", "generated"]
+Origin = Literal["set by hand", "loaded bars", "generated", "market"]
 
 
 class Price(Value):
@@ -21,6 +21,15 @@ class Price(Value):
     at: datetime
     origin: Origin
     liquidity: Number | None = None  # how much more can fill at it; None for any amount
+    bid: Number | None = None
+    ask: Number | None = None
+    currency: str = "USD"
+    fx: Number = Decimal(1)  # one of that currency, in dollars
+    checked: date | None = None  # in a paper account, the day up to which splits and dividends are taken in
+
+    def taken_by(self, sign: int) -> Decimal:
+        """What a buyer (1) pays, or a seller (-1) gets."""
+        return (self.ask if sign > 0 else self.bid) or self.price
 
 
 class Lot(Value):

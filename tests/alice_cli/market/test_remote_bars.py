@@ -166,3 +166,13 @@ def test_a_damaged_cache_is_fetched_again(online, yahoo):
     path.write_text("{")
 
     assert closes(online("alice market bars --symbol X")) == [1, 2, 3]
+
+
+def test_the_last_hour_of_a_session_closes_at_the_bell(online, yahoo):
+    yahoo.bars["X", "1h"] = candles("2026-06-10T13:30", {"hours": 1}, range(1, 8))
+
+    found = online("alice market bars --symbol X --interval 1h --as-of 2026-06-10T20:00Z")
+
+    assert (found["bars"][-1]["time"], closes(found)[-1]) == ("2026-06-10T19:30:00+00:00", 7)
+    assert closes(online("alice market bars --symbol X --interval 2h --as-of 2026-06-10T16:10Z")) == [1]
+    assert closes(online("alice market bars --symbol X --interval 2h")) == [1, 3, 5, 7]

@@ -1,0 +1,151 @@
+"""The paper account as a broker. With nothing held and nothing on order, it asks the market nothing."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from alice_uta.brokers.interface import Rejected, Venue
+from alice_uta.brokers.paper.exchange import News, PaperExchange
+from alice_uta.brokers.paper.watch import CASH, TRADED, Watch
+from alice_uta.brokers.sim.base import Simulated, standing_of
+from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP
+from alice_uta.brokers.sim.store import Standing, State, Step
+from alice_uta.core.holdings import Holdings, Position
+from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Quote
+from alice_uta.core.orders import Order, Terms
+from alice_uta.ports import Listed, MarketData
+from gateway.api import AliceError
+from gateway.api.calendars import Calendars
+from gateway.api.values import rounded
+
+LOOKS_EVERY = timedelta(seconds=10)
+
+
+class Paper(Simulated[PaperExchange]):
+    modes = ("paper",)
+    poll = timedelta(minutes=1)
+
+    def __init__(self, venue: Venue) -> None:
+        super().__init__(venue)
+        self._following = threading.RLock()
+        self._looked: datetime | None = None
+        self._news: dict[str, News | AliceError] = {}
+
+    @cached_property
+    def _watch(self) -> Watch:
+        return Watch(self.venue.services.get(MarketData))
+
+    def instrument(self, symbol: str) -> Instrument:
+        return _instrument(self._watch.listing(symbol))
+
+    def search(self, query: str) -> list[Instrument]:
+        return [_instrument(found) for found in self._watch.market.search(query) if found.kind in TRADED]
+
+    def quote(self, symbol: str) -> Quote:
+        return self._watch.in_dollars(self._watch.listing(symbol))
+
+    def clock(self) -> MarketClock:
+        """New York's. Each symbol keeps its own exchange's hours."""
+        now, calendar = self._clock.now(), self.venue.services.get(Calendars).get("XNYS")
+        return MarketClock(
+            now=now,
+            is_open=calendar.is_open(now),
+            next_open=calendar.next_open(now),
+            next_close=calendar.next_close(now),
+        )
+
+    def holdings(self) -> Holdings:
+        with self._state() as state:
+            known = {symbol: news for symbol, news in self._news.items() if isinstance(news, News)}
+            marks = {symbol: known[symbol] for symbol in state.lots if symbol in known}
+            positions = tuple(
+                Position(
+                    symbol=symbol,
+                    qty=lot.qty,
+                    avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
+                    price=marks[symbol].price.price if symbol in marks else None,
+                    asset_class="crypto" if "/" in symbol else "equity",
+                    currency=state.prices[symbol].currency,
+                    fx=marks[symbol].price.fx if symbol in marks else None,
+                )
+                for symbol, lot in sorted(state.lots.items())
+            )
+            failures = (news for symbol, news in self._news.items() if symbol in state.lots)
+            cash, is_stale = standing_of(state).cash, not all(news.is_fresh for news in marks.values())
+            return Holdings(
+                currency=CASH,
+                cash=cash,
+                equity=cash + sum((position.value or ZERO for position in positions), ZERO),
+                buying_power=max(self._exchange(state).buying_power(), ZERO),
+                positions=positions,
+                source="paper",
+                as_of=min((news.price.at for news in marks.values()), default=self._clock.now()),
+                stale=is_stale,
+                gaps=tuple(failure.message for failure in failures if isinstance(failure, AliceError)),
+            )
+
+    def place(self, terms: Terms, client_id: str) -> Order:
+        with self._in_the_market(terms.symbol) as exchange:
+            return exchange.place(terms, client_id)
+
+    def amend(self, order: Order, terms: Terms, client_id: str) -> Order:
+        with self._in_the_market(terms.symbol) as exchange:
+            return exchange.amend(order.order_id, terms)
+
+    def cancel(self, order: Order) -> Order:
+        """An order that the market has reached is filled first. With the market out of reach, it is cancelled."""
+        with self._following:
+            self._follow(always=True)
+            return super().cancel(order)
+
+    @contextlib.contextmanager
+    def _in_the_market(self, symbol: str) -> Iterator[PaperExchange]:
+        with self._following:
+            self._follow(symbol, always=True)
+            if isinstance(news := self._news[symbol], AliceError):
+                raise Rejected(news.message)
+            with self._changing() as exchange:
+                exchange.follow(symbol, news._replace(actions=(), candles=()))
+                yield exchange
+
+    @contextlib.contextmanager
+    def _state(self) -> Iterator[State]:
+        with self._following:
+            self._follow()
+            with self._store.reading() as state:
+                yield state
+
+    def _exchange(self, state: State) -> PaperExchange:
+        return PaperExchange(self.venue.account, state, self.venue.settings().costs, self._clock.now())
+
+    def _follow(self, *also: str, always: bool = False) -> None:
+        """Take in what the market has done. The caller holds `_following`, so the state stands still meanwhile."""
+        now = self._clock.now()
+        if not always and self._looked and abs(now - self._looked) < LOOKS_EVERY:
+            return
+        with self._store.reading() as state:
+            if not state.standing:
+                opening = Standing(cash=self.venue.settings().cash, played_to=now, is_replay=False)
+                self._store.append(Step(standing=opening))
+        self._news = self._watch.news(state, also, now) if state.lots or state.resting or also else {}
+        exchange = self._exchange(state)
+        for symbol, news in self._news.items():
+            if isinstance(news, News):
+                exchange.follow(symbol, news)
+        if exchange.is_changed:
+            self._store.append(exchange.step())
+        self._looked = self._clock.now()
+
+
+def _instrument(listed: Listed) -> Instrument:
+    asset_class = TRADED[listed.kind]
+    return Instrument(
+        symbol=listed.symbol,
+        name=listed.name,
+        asset_class=asset_class,
+        currency=listed.currency or CASH,
+        qty_step=QTY_STEP,
+        default_tif="gtc" if asset_class in ("crypto", "currency") else "day",
+    )
