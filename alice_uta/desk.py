@@ -54,8 +54,9 @@ class Desk(Service):
             return self._open[id]
 
     def sole_account(self, id: str | None) -> Account:
-        """The one that is named, which may go unsaid where there is only one."""
+        """The one that is named, which may go unsaid where there is only one but for an unused `paper`."""
         found = self.accounts(id)
+        found = [one for one in found if one.id != "paper" or one.ledger.orders(1)[1]] or found
         if len(found) != 1:
             raise BadInput("--account is required", f"the accounts are: {', '.join(self._configured()) or 'none'}")
         return found[0]
