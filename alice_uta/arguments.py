@@ -3,6 +3,7 @@
 from datetime import date
 from typing import Annotated
 
+from alice_uta.desk import Desk
 from gateway.api import Positive, Text, about
 
 AccountName = Annotated[str, about("The account's id.")]
@@ -23,3 +24,11 @@ BaseCurrency = Annotated[
 ]
 Benchmark = Annotated[str | None, about("The symbol to measure against; `portfolio.benchmark` by default.")]
 Fractional = Annotated[bool, about("Allow fractions of a share, where the venue does.")]
+
+
+def narrowed(desk: Desk, account: str | None, symbol: str | None) -> tuple[str | None, str | None]:
+    """--account and --symbol, where the symbol may have been typed as ACCOUNT:SYMBOL."""
+    prefix, _, rest = (symbol or "").strip().partition(":")
+    if rest and prefix.lower() in (one.id for one in desk.accounts()):
+        return prefix, rest
+    return account, symbol and symbol.strip()

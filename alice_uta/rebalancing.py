@@ -10,6 +10,7 @@ from alice_uta.core.fitting import smallest_size
 from alice_uta.core.instruments import HUNDRED, ZERO, Instrument
 from alice_uta.core.orders import Order
 from alice_uta.core.situation import Situation
+from alice_uta.core.worst_case import entries
 from alice_uta.planning import Plan, friction, lot_size
 from alice_uta.staging import MAX_OPERATIONS
 from gateway.api import BadInput, Refused, plain
@@ -33,13 +34,13 @@ def rebalance(account: Account, weights: Weights, tolerance: Decimal, *, sell_ot
     ]
     in_the_way = {(each.target.symbol, side) for each in aims for side in each.cancel}
     doomed = [each for each in _plain(plan.situation) if (each.terms.symbol, each.terms.side) in in_the_way]
-    freed = _promised(plan.situation)
+    unpromised = holdings.buying_power + _promised(plan.situation)
     plan.cancel(doomed)
-    promised = _promised(plan.situation)
-    cash = min(holdings.cash - promised, holdings.buying_power + freed - promised)
-    aims, cut = targets.afford(aims, cash, friction(account))
+    gross = sum((abs(each.value or ZERO) for each in holdings.positions), ZERO)
+    spare = min(holdings.equity - gross, unpromised) - _promised(plan.situation)
+    aims, cut = targets.afford(aims, spare, friction(account))
     plan.remarks += [cut] if cut else []
-    for each in sorted(aims, key=lambda each: (each.qty > 0, -abs(each.qty) * each.target.unit)):
+    for each in sorted(aims, key=lambda each: (bool(each.opens), -abs(each.qty) * each.target.unit)):
         _trade(plan, each)
     plan.remarks += [_outcome(aims, holdings.equity)]
     return plan
@@ -47,8 +48,8 @@ def rebalance(account: Account, weights: Weights, tolerance: Decimal, *, sell_ot
 
 def _resolved(account: Account, weights: Weights) -> tuple[dict[str, Instrument], dict[str, Decimal]]:
     """A weight for cash only counts towards the total."""
-    if len(weights) > MAX_OPERATIONS:
-        raise BadInput(f"a rebalance takes at most {MAX_OPERATIONS} targets")
+    if not 0 < len(weights) <= MAX_OPERATIONS:
+        raise BadInput(f"a rebalance takes from 1 to {MAX_OPERATIONS} targets")
     instruments, wanted = {}, {}
     for typed, weight in weights:
         symbol = ""
@@ -76,10 +77,15 @@ def _left_of(order: Order, situation: Situation) -> Decimal:
 
 
 def _promised(situation: Situation) -> Decimal:
-    """The cash that working buys will take."""
-    buys = (order for order in _plain(situation) if order.terms.side == "buy")
-    priced = ((order, quote) for order in buys if (quote := situation.quotes.get(order.terms.symbol)))
-    return sum((quote.value(_left_of(order, situation), order.terms.limit_price) for order, quote in priced), ZERO)
+    """What working orders will take. A buy counts even against a short, which may be covered before it fills."""
+    buys = [order for order in _plain(situation) if order.terms.side == "buy"]
+    orders = {order.order_id: order for order in (*buys, *entries(situation))}.values()
+    priced = ((order, quote) for order in orders if (quote := situation.quotes.get(order.terms.symbol)))
+    values = (
+        quote.value(_left_of(order, situation), order.terms.limit_price or order.terms.stop_price)
+        for order, quote in priced
+    )
+    return sum(values, ZERO)
 
 
 def _target(plan: Plan, instrument: Instrument, weight: Decimal, *, fractional: bool) -> Target:
@@ -104,12 +110,10 @@ def _target(plan: Plan, instrument: Instrument, weight: Decimal, *, fractional: 
 
 def _trade(plan: Plan, aim: Aim) -> None:
     """What shrinks a position goes as a close, which cuts its stops down and can never overshoot."""
-    symbol, held = aim.target.symbol, aim.target.held
-    closable = min(abs(aim.qty), abs(held)) if aim.qty * held < 0 else ZERO
-    if closable:
-        plan.close(symbol, closable)
-    if aim.qty > closable:
-        plan.place(symbol, aim.qty - closable)
+    if aim.closes:
+        plan.close(aim.target.symbol, aim.closes)
+    if aim.opens:
+        plan.place(aim.target.symbol, aim.opens)
 
 
 def _outcome(aims: list[Aim], equity: Decimal) -> str:

@@ -107,7 +107,7 @@ def _trade(body: str, opened: str, realized: str | None) -> Trade:
 def _newest(
     ledger: Ledger, table: str, query: str, span: Span, symbol: str | None, count: int | None
 ) -> tuple[list[tuple[str, ...]], int]:
-    tests: dict[str, object] = {"symbol = ?": symbol.strip()} if symbol else {}
+    tests: dict[str, object] = {"symbol = ?": symbol} if symbol else {}
     if not span.is_all:
         tests |= zip((f"{table}.at >= ?", f"{table}.at < ?"), span.seconds, strict=True)
     where, order = f"WHERE {' AND '.join(tests)}" if tests else "", f"{table}.at DESC, {table}.number DESC"

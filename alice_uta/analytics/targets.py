@@ -42,6 +42,15 @@ class Aim(NamedTuple):
     qty: Decimal
     cancel: tuple[Side, ...]
 
+    @property
+    def closes(self) -> Decimal:
+        """How much of it only shrinks what is held."""
+        return min(abs(self.qty), abs(self.target.held)) if self.qty * self.target.held < 0 else ZERO
+
+    @property
+    def opens(self) -> Decimal:
+        return max(self.qty - self.closes, ZERO)
+
 
 def aim(target: Target, equity: Decimal, tolerance: Decimal) -> Aim:
     """Working orders count as if they will fill. Those that overshoot are cancelled, and never traded against."""
@@ -59,22 +68,17 @@ def aim(target: Target, equity: Decimal, tolerance: Decimal) -> Aim:
             return Aim(target, qty, cancel)
 
 
-def afford(aims: Sequence[Aim], cash: Decimal, friction: Friction) -> tuple[list[Aim], str | None]:
-    """Cut every buy by the same share where cash and the sells do not cover them, and say so."""
-    sold = sum((-each.qty * each.target.unit for each in aims if each.qty < 0), ZERO)
-    bought = sum((each.qty * each.target.unit for each in aims if each.qty > 0), ZERO)
-    fixed = friction.each * sum(bool(each.qty) for each in aims)
-    available = max(cash + sold * (1 - friction.share) - fixed, ZERO) / (1 + friction.share)
-    if bought <= available:
+def afford(aims: Sequence[Aim], spare: Decimal, friction: Friction) -> tuple[list[Aim], str | None]:
+    """Cut every buy by the same share where what is spare and what is closed do not cover them, and say so."""
+    closed = sum((each.closes * each.target.unit for each in aims), ZERO)
+    opened = sum((each.opens * each.target.unit for each in aims), ZERO)
+    fixed = friction.each * sum(bool(each.closes) + bool(each.opens) for each in aims)
+    available = max(spare + closed * (1 - friction.share) - fixed, ZERO) / (1 + friction.share)
+    if opened <= available:
         return list(aims), None
-    cut = [
-        each._replace(qty=_tradable(each.target, each.qty * available / bought)) if each.qty > 0 else each
-        for each in aims
-    ]
-    return (
-        cut,
-        f"The buys are cut to {plain(rounded(available / bought * HUNDRED, 1))}% of their size, to fit the cash.",
-    )
+    share = available / opened
+    cut = [each._replace(qty=each.qty - each.opens + _tradable(each.target, each.opens * share)) for each in aims]
+    return cut, f"The buys are cut to {plain(rounded(share * HUNDRED, 1))}% of their size, to fit the cash."
 
 
 def check(weights: Mapping[str, Decimal]) -> str | None:

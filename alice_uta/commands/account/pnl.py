@@ -6,7 +6,7 @@ from alice_uta.analytics.periods import Span
 from alice_uta.analytics.pnl import By, Earnings, Statement
 from alice_uta.analytics.snapshots import Snapshots
 from alice_uta.analytics.valuing import Valuer
-from alice_uta.arguments import AccountFilter, AuthorFilter, BaseCurrency, Since, SymbolFilter, Until
+from alice_uta.arguments import AccountFilter, AuthorFilter, BaseCurrency, Since, SymbolFilter, Until, narrowed
 from alice_uta.commands.account import account as group
 from alice_uta.core.instruments import Mode
 from alice_uta.desk import Desk
@@ -60,7 +60,8 @@ def pnl(
     A gain belongs to the workspace that opened the lot, and a fee to the one whose order paid it.
     """
     span = Span(since, until)
-    statement = Statement(span, by, symbol and symbol.strip(), author)
+    account, symbol = narrowed(desk, account, symbol)
+    statement = Statement(span, by, symbol, author)
     standings = desk.survey(account, lambda one: Standing.of(one, snapshots))
     base, survey = valuer.in_one_currency(standings, lambda standing: standing.currency, currency)
     for _, (standing, converter) in survey.answers:

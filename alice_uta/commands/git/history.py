@@ -2,7 +2,7 @@ from typing import Annotated
 
 from alice_uta import reconciliation
 from alice_uta.account import Account
-from alice_uta.arguments import AccountFilter, AuthorFilter, Hash, SymbolFilter
+from alice_uta.arguments import AccountFilter, AuthorFilter, Hash, SymbolFilter, narrowed
 from alice_uta.commands.git import git
 from alice_uta.core.commits import CommitStatus, Entry
 from alice_uta.desk import Desk
@@ -31,8 +31,7 @@ def log(
     status: Annotated[CommitStatus | None, about("Only commits in this state.")] = None,
 ) -> Log:
     """List commits and syncs, newest first, with the reason for each rejection."""
-    if symbol and (prefix := symbol.partition(":")[0].lower()) in (one.id for one in desk.accounts()) and ":" in symbol:
-        account, symbol = prefix, symbol.partition(":")[2]
+    account, symbol = narrowed(desk, account, symbol)
 
     def newest(one: Account) -> tuple[list[Entry], int]:
         _bring_up_to_date(one)

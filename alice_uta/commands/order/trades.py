@@ -4,7 +4,7 @@ from alice_uta.account import Account
 from alice_uta.analytics import books
 from alice_uta.analytics.lots import OWN, Closed
 from alice_uta.analytics.periods import Span
-from alice_uta.arguments import AccountFilter, Since, SymbolFilter, Until
+from alice_uta.arguments import AccountFilter, Since, SymbolFilter, Until, narrowed
 from alice_uta.commands.order import order
 from alice_uta.core.holdings import Fill
 from alice_uta.core.instruments import Mode
@@ -79,6 +79,7 @@ def trades(
 ) -> Trades:
     """List the fills, or the lots that they closed, newest first."""
     span = Span(since, until)
+    account, symbol = narrowed(desk, account, symbol)
     if lots:
         closings = desk.survey(account, lambda one: books.closed_lots(one.ledger, span, symbol, page.end))
         closed, total = newest_first(closings, lambda pair: pair[0].at, page)

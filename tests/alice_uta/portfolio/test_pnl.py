@@ -40,7 +40,7 @@ def test_a_gain_and_a_dividend_go_to_whoever_opened_the_lot(alice, at):
         ("research", "300.00", "30.00", "0.00"),
         ("owner", "0.00", "10.00", "100.00"),
     ]
-    assert alice(f"{PNL} --author research --symbol aapl")["net"] == "330.00"
+    assert alice(f"{PNL} --author research --symbol sim:aapl")["net"] == "330.00"
 
 
 def test_periods_have_what_was_booked_in_them(alice, at):

@@ -75,6 +75,16 @@ def test_working_orders_count_and_those_that_overshoot_are_cancelled(alice, free
     assert "staged already" in alice.fails(4, f"{REBALANCE} --target AAPL=25")["message"]
 
 
+def test_a_short_is_covered_whole_and_what_it_frees_is_spent(alice, free):
+    alice("alice-uta guard set --account sim --type no-short --value false")
+    alice.trade("sell 200 IBM")
+    alice.trade("sell 100 SPY")
+
+    alice.push(alice(f"{REBALANCE} --target AAPL=100 --target IBM=0 --message long")["hash"])
+
+    assert alice.held() == {"AAPL": "900", "SPY": "-100"}
+
+
 def test_a_trim_cuts_the_stop_down_with_it(alice, free):
     alice.trade("buy 200 AAPL")
     alice.trade("sell 200 AAPL --stop-price 90 --tif gtc")
