@@ -44,8 +44,13 @@ def obstacle(bwrap: Path | None) -> str | None:
     return f"bubblewrap cannot start: {tried.stderr.decode(errors='replace').strip()}" if tried.returncode else None
 
 
-def confine(bwrap: Path, view: View, argv: Sequence[str], *, new_session: bool) -> list[str]:
-    words = [str(bwrap), *_base(), *["--new-session"] * new_session, "--setenv", "TMPDIR", "/tmp"]
+def confine(bwrap: Path, view: View, argv: Sequence[str], terminal_filter: Path | None) -> list[str]:
+    """With no filter the program gets no controlling terminal, and would not notice its window changing size."""
+    if terminal_filter:
+        words = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', str(terminal_filter), str(bwrap), "--seccomp", "9"]
+    else:
+        words = [str(bwrap), "--new-session"]
+    words += [*_base(), "--setenv", "TMPDIR", "/tmp"]
     if view.user_home.parents:
         words += ["--tmpfs", str(view.user_home)]
     for path in _outermost(view.programs, view.user_home):

@@ -7,6 +7,8 @@ from pathlib import Path
 from alice_workspace.agents.interface import LAST, Agent, Event, Footprint, Launch, Transcript, matching, option, total
 from gateway.api import Workspace
 
+_INDEX = Path("/var/lib/codex")  # of its sessions, which it would otherwise build again at every start
+
 
 class Codex(Agent):
     program, package = "codex", "@openai/codex"
@@ -32,11 +34,14 @@ class Codex(Agent):
         resume = option("resume", "--last" if launch.resume == LAST else launch.resume)
         return ["exec", "--json", "--skip-git-repo-check", *flags, *resume, "-"] if launch.headless else flags + resume
 
+    def extra_variables(self, launch: Launch) -> dict[str, str]:
+        return {"CODEX_SQLITE_HOME": str(_INDEX)} if launch.level == "bubblewrap" else {}
+
     def footprint(self, home: Path, environment: Mapping[str, str], workspace: Workspace) -> Footprint:
         folder = Path(environment.get("CODEX_HOME") or home / ".codex")
         return Footprint(
             settings=matching(folder, "*.toml *.md hooks.json agents prompts rules"),
-            sessions={"sessions": folder / "sessions"},
+            sessions={"sessions": folder / "sessions", "index": _INDEX},
             logins=[folder / "auth.json"],
         )
 

@@ -2,13 +2,12 @@
 
 import contextlib
 import os
-import shlex
 import shutil
 import sysconfig
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from alice_workspace.agents import bubblewrap, variables
+from alice_workspace.agents import bubblewrap, seccomp, variables
 from alice_workspace.agents.catalog import locate, search_path
 from alice_workspace.agents.interface import BINARIES, Agent, Footprint, Launch, Level
 from alice_workspace.agents.logins import exchange_tokens, user_home
@@ -92,11 +91,7 @@ class Sandbox(Service):
         clients = [program, *filter(None, [locate("node", folders)])]
         clients += [(self._scripts() / binary).resolve() for binary in BINARIES]
         view = self._view(agent, launch, list(bubblewrap.programs(folders, clients)))
-        # A program can type into its own terminal, and so into the shell that started it. `script` gives it another
-        # terminal. Failing that it gets none, and will not notice the window changing size.
-        script = None if launch.headless else locate("script", folders)
-        confined = bubblewrap.confine(self._bwrap, view, argv, new_session=not script)
-        return [str(script), "-qec", f"exec {shlex.join(confined)}", os.devnull] if script else confined
+        return bubblewrap.confine(self._bwrap, view, argv, None if launch.headless else self._terminal_filter())
 
     def carry_tokens_back(self, agent: Agent, launch: Launch) -> None:
         if launch.level == "bubblewrap":
@@ -135,6 +130,12 @@ class Sandbox(Service):
         copy = self._store(agent, launch.workspace) / beside / original.name
         exchange_tokens(original, copy)
         return {original: copy}
+
+    def _terminal_filter(self) -> Path | None:
+        path = self._home / "run/terminal.bpf"
+        if program := seccomp.no_typing():
+            files.replace(path, program)
+        return path if program else None
 
     def _store(self, agent: Agent, workspace: Workspace) -> Path:
         return self._home / f"agents/{workspace.id}/{agent.program}"

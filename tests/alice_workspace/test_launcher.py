@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -200,3 +202,35 @@ def test_evolution_mode_takes_the_passphrase_and_lifts_one_workspaces_sandbox(al
 
     assert alice("alice-workspace evolution off --id main")["workspaces"] == ["research"]
     assert run(script).text == "absent"
+
+
+def test_an_agent_at_the_keyboard_has_the_terminal_and_cannot_type_into_it(alice, main, user, tmp_path):
+    needs_bubblewrap()
+    probe = "import fcntl, termios; tty = open('/dev/tty'); fcntl.ioctl(tty, termios.TIOCGWINSZ, bytes(8)); "
+    probe += "fcntl.ioctl(tty, termios.TIOCSTI, b' ')"
+    stand_in(tmp_path / "clients", "claude", f'{sys.executable} -c "{probe}" 2> said')
+    shell = {"PATH": f"{tmp_path / 'clients'}:/usr/bin:/bin", "HOME": str(user)}
+    program = alice.services.get(Launcher).interactive(main, "claude", shell)
+    ours, theirs = os.openpty()
+
+    with open(ours), open(theirs) as terminal:
+        subprocess.run(["setsid", "--ctty", "--wait", *program.argv], env=program.environment, stdin=terminal)
+
+    assert "Operation not permitted" in (main.path / "said").read_text()
+
+
+def test_a_scheduled_run_has_the_key_that_was_remembered(installed, tmp_path):
+    stand_in(tmp_path / "clients", "claude", 'reply "${ANTHROPIC_API_KEY:-none}"')
+    installed.env["PATH"] = f"{tmp_path / 'clients'}:{installed.env['PATH']}"
+    installed("alice-workspace issue create --title Key --body Go.")
+
+    def key():
+        return installed("alice-workspace issue run --id key --wait 2m")["reply"]
+
+    assert key() == "none"
+    told = installed.run("alice-workspace agent remember", env={"ANTHROPIC_API_KEY": "k1", "BYBIT_API_KEY": "k2"})
+    installed("alice gateway stop")
+
+    assert key() == "k1"
+    assert "ANTHROPIC_API_KEY" in told.out
+    assert "k2" not in (installed.home / "secrets/keys.json").read_text()
