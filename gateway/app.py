@@ -164,9 +164,10 @@ def _issue_commands(services: Services) -> "issues.CommandLine":
 
 
 def _next_earnings(services: Services) -> Service:
-    from gateway.api.errors import Unavailable
+    from alice_cli.briefing.ports import NextEarnings
+    from traderhub.earnings import EarningsDates
 
-    raise Unavailable("there is no source of earnings dates yet")
+    return NextEarnings(services.get(EarningsDates).upcoming)
 
 
 def _hub_prices(services: Services) -> "Prices":

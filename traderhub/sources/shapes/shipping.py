@@ -10,7 +10,7 @@ from traderhub.sources.shapes.numbers import newest, number
 from traderhub.sources.shapes.series import TREND_WIDTH, day_of, wide
 
 MAIN_CHOKEPOINTS = (
-    "suez_canal", "panama_canal", "strait_of_hormuz", "bab_el_mandeb_strait", "malacca_strait", "bosporus_strait",
+    "suez_canal", "panama_canal", "strait_of_hormuz", "bab_el-mandeb_strait", "malacca_strait", "bosporus_strait",
     "cape_of_good_hope", "gibraltar_strait", "dover_strait", "taiwan_strait",
 )  # fmt: skip
 CHOKEPOINTS = (
