@@ -18,6 +18,7 @@ from alice_uta.ledger import Ledger
 from alice_uta.settings import AccountSettings, Trading
 from gateway.api import AliceError, Clock, Damaged, Home, NotFound, Refused, Services, Unavailable
 from gateway.api.events import Events
+from gateway.api.symbols import spelled
 from gateway.storage.config import Config
 from gateway.storage.vault import Vault
 
@@ -103,12 +104,12 @@ class Account:
         return f"{self.id}:{symbol}"
 
     def as_traded(self, symbol: str) -> str:
-        """The broker's spelling, which rules must have in order to match. An unknown symbol stays as typed."""
+        """The broker's spelling, which rules must have in order to match. It need not be known there yet."""
         symbol = symbol.strip().removeprefix(f"{self.id}:")
         try:
             return self.broker.instrument(symbol).symbol
         except NotFound:
-            return symbol.upper()
+            return spelled(symbol)
 
     def now(self) -> datetime:
         """The clock that cooldowns and daily limits follow, which in a replay is the replay's."""

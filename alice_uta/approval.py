@@ -33,12 +33,15 @@ def show(account: Account, entry: Entry) -> Review:
     return shown
 
 
-def push(account: Account, hash: str, *, by: str, override: str | None = None) -> Entry:
-    """For the owner, whose authority the caller has checked."""
+def push(account: Account, hash: str, *, by: str, override: str | None = None, seen: Review | None = None) -> Entry:
+    """For the owner, whose authority the caller has checked.
+
+    `seen` is the screen that they said yes to. An open web page may have been shown newer prices since.
+    """
     with account.exclusive():
         entry, fresh = _fresh_review(account, hash)
         require_clear(account, entry, fresh, override)
-        if moves := list(_moves(account, entry, fresh)):
+        if moves := list(_moves(account, _prices(seen) if seen else entry.shown, fresh)):
             _remember_prices(account, hash, fresh)
             message = f"nothing was sent: since you were shown {hash}, {' and '.join(moves)}"
             raise PriceMoved(message, f"to approve it at the new price: alice-uta git push --hash {hash}")
@@ -152,8 +155,8 @@ def _remember_prices(account: Account, hash: str, shown: Review) -> None:
             account.ledger.append(records.Shown(hash=hash, prices=_prices(shown)))
 
 
-def _moves(account: Account, entry: Entry, fresh: Review) -> Iterator[str]:
+def _moves(account: Account, shown: dict[str, Decimal], fresh: Review) -> Iterator[str]:
     for symbol, price in _prices(fresh).items():
-        then = entry.shown.get(symbol, price)
+        then = shown.get(symbol, price)
         if abs(move := (price - then) / then * HUNDRED) > account.trading.price_tolerance_percent:
             yield f"{symbol} has moved {rounded(move, 1):+}%, from {plain(then)} to {plain(price)}"

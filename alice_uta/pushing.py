@@ -9,7 +9,7 @@ from alice_uta.account import Account
 from alice_uta.core.commits import Entry
 from alice_uta.desk import Desk
 from alice_uta.reconciliation import catch_up
-from alice_uta.review import guard_named, installed_guards
+from alice_uta.review import Review, guard_named, installed_guards
 from alice_uta.views.commits import CommitView
 from alice_uta.views.diffs import Diff
 from gateway.api import AwaitingApproval, BadInput, Call, NotFound, OutcomeUnknown, Refused, Result, did_you_mean
@@ -69,25 +69,27 @@ def _waiting(desk: Desk, only: str | None, author: str | None = None) -> list[Fo
     return sorted(found, key=lambda pair: pair[1].commit.at)
 
 
-def _approve(call: Call, vault: Vault, found: Found, override: str | None, *, confirmed: bool = False) -> CommitView:
+def _approve(call: Call, vault: Vault, found: Found, override: str | None, *, seen: Review | None = None) -> CommitView:
+    """`seen` is a screen that the owner has said yes to already."""
     account, entry = found
     catch_up(account)
     pending.waiting(account)
     while True:
-        if not (call.yes or confirmed):
-            reviewed = approval.show(account, pending.still_pending(account, entry.hash))
-            approval.require_clear(account, entry, reviewed, override)
+        if not (call.yes or seen):
+            seen = approval.show(account, pending.still_pending(account, entry.hash))
+            approval.require_clear(account, entry, seen, override)
             question = f"Send {entry.hash} to {account.id}{' with LIVE money' if account.mode == 'live' else ''}?"
-            call.confirm(question, showing=Diff.of(account, reviewed, entry, note=None))
+            call.confirm(question, showing=Diff.of(account, seen, entry, note=None))
         vault.prove(call)
         call.channel.progress(f"pushing {entry.hash}")
         try:
-            return _concluded(account, approval.push(account, entry.hash, by=call.caller.name, override=override))
+            pushed = approval.push(account, entry.hash, by=call.caller.name, override=override, seen=seen)
+            return _concluded(account, pushed)
         except approval.PriceMoved as moved:
             if call.yes or not call.channel.interactive:
                 raise
             call.channel.show(Result(note=moved.message))
-            confirmed = False
+            seen = None
 
 
 def _walk_through(call: Call, vault: Vault, found: list[Found]) -> CommitView:
@@ -110,7 +112,7 @@ def _walk_through(call: Call, vault: Vault, found: list[Found]) -> CommitView:
             break
         try:
             if answer in ("y", "yes"):
-                decided = _approve(call, vault, (account, entry), None, confirmed=True)
+                decided = _approve(call, vault, (account, entry), None, seen=reviewed)
             elif answer in ("r", "reject"):
                 reason = (call.channel.ask("Why? ") or "").strip()[:MAX_TEXT] or "no reason given"
                 decided = CommitView.of(

@@ -253,7 +253,8 @@ def _schedule(desk: Desk, alice_id: str, kind: Literal["split", "dividend"], amo
         action = CorporateAction(
             kind=kind, symbol=simulator.instrument(symbol).symbol, amount=amount, on=on or account.today()
         )
-        note = None if simulator.schedule(action) else f"It takes effect before the open of {action.on}."
+        is_done = simulator.schedule(action, is_dated=bool(on))
+        note = None if is_done else f"It takes effect before the open of {action.on}."
         return _moved(account, alice_id=account.alice_id(symbol), note=note)
 
 

@@ -57,6 +57,16 @@ class Terms(Value):
         """The quantity, or what the notional buys at this quote."""
         return self.qty if self.qty is not None else (self.notional or ZERO) / (quote.price * quote.multiplier)
 
+    def legs(self, qty: Decimal) -> list["Terms"]:
+        """The exits that a fill of `qty` opens, the stop first."""
+        side: Side = "sell" if self.side == "buy" else "buy"
+        prices = {"stop_price": self.stop_loss, "limit_price": self.take_profit}
+        return [
+            Terms(symbol=self.symbol, side=side, qty=qty, tif="gtc", reduce_only=True).but(**{name: price})
+            for name, price in prices.items()
+            if price
+        ]
+
     def __str__(self) -> str:
         size = plain(self.qty) if self.qty is not None else f"{plain(self.notional or ZERO)} worth of"
         prices = {"stop": self.stop_price, "limit": self.limit_price}

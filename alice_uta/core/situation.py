@@ -72,7 +72,7 @@ def _likely_price(operation: Operation, quote: Quote) -> Decimal:
     terms = operation.terms
     if terms.type == "limit" and terms.limit_price:
         return (min if terms.side == "buy" else max)(terms.limit_price, quote.price)
-    return terms.limit_price or terms.stop_price or quote.price
+    return terms.limit_price or (max if terms.side == "buy" else min)(terms.stop_price or quote.price, quote.price)
 
 
 def conflicts(situation: Situation, operations: Sequence[Operation]) -> Iterator[str]:

@@ -59,13 +59,18 @@ def awaited(taken: Sequence[Step]) -> set[int]:
 
 
 def entries(situation: Situation) -> list[Order]:
-    """The working orders that could add to a position, as opposed to those that protect or close one."""
-
-    def is_exit(order: Order) -> bool:
-        closable = -order.terms.sign * situation.holdings.qty(order.terms.symbol)
-        return order.terms.reduce_only or bool(order.parent_id) or ZERO < (order.remaining or ZERO) <= closable
-
-    return [order for order in situation.working.values() if not is_exit(order)]
+    """The working orders that could add to a position. Exits share the holding between them, stops first."""
+    holdings, found = situation.holdings, []
+    left = {position.symbol: holdings.qty(position.symbol) for position in holdings.positions}
+    for order in sorted(situation.working.values(), key=lambda order: order.terms.type == "limit"):
+        terms, remaining = order.terms, order.remaining or ZERO
+        if terms.reduce_only or order.parent_id:
+            continue
+        if ZERO < remaining <= -terms.sign * left.get(terms.symbol, ZERO):
+            left[terms.symbol] += terms.sign * remaining
+        else:
+            found.append(order)
+    return found
 
 
 def _worst_price(terms: Terms, quote: Quote) -> Decimal:
@@ -100,6 +105,8 @@ class _Account:
             if terms.type == "market" and not order:
                 del claims[name]
                 self._held[symbol] = held + terms.sign * claim.qty
+                for leg in terms.legs(claim.qty):
+                    self._claim(f"the {leg.type} leg of {name}", leg, ZERO, name)
         self._gross[symbol] = self._larger_side(symbol)
         amounts = list(self._gross.values())
         return Step(

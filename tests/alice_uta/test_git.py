@@ -5,6 +5,8 @@ import os
 import pty
 import time
 
+import pytest
+
 from tests.support.desk import place
 
 
@@ -219,3 +221,42 @@ def test_a_bare_push_walks_the_owner_through_what_waits(installed):
         "pending",
         "pushed",
     ]
+
+
+def test_a_stop_that_the_market_has_passed_is_shown_at_what_it_will_cost(alice):
+    alice.price("AAPL", 100)
+    alice.commit("buy 200 AAPL --stop-price 1")
+
+    diff = alice("alice-uta git diff")
+
+    assert (diff["operations"][0]["value"], diff["cash_after"]) == ("20000.00", "80000.00")
+
+
+@pytest.mark.parametrize("flags", ["", "--hash {hash}"])
+def test_a_look_from_elsewhere_does_not_move_the_price_that_a_prompt_approves(installed, flags):
+    installed.price("AAPL", 100)
+    hash = installed.commit("buy 10 AAPL")["hash"]
+    keyboard, terminal = pty.openpty()
+    push = installed.start(
+        f"alice-uta git push {flags.format(hash=hash)}", stdin=terminal, stdout=terminal, stderr=terminal
+    )
+
+    def read_to(*ends):
+        screen = ""
+        while not any(end in screen for end in ends):
+            screen += os.read(keyboard, 65536).decode(errors="replace")
+        return screen
+
+    with push:
+        try:
+            read_to("(q)uit", "[y/N]")
+            installed.price("AAPL", 150)
+            installed(f"alice-uta git diff --hash {hash}")
+            os.write(keyboard, b"y\n")
+
+            assert "has moved +50.0%" in read_to("[y/N]", "filled")
+            assert installed.held() == {}
+        finally:
+            push.kill()
+            os.close(terminal)
+            os.close(keyboard)

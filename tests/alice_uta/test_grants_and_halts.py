@@ -103,3 +103,14 @@ def test_a_removed_account_is_archived_and_its_name_starts_afresh(alice, bot):
 
     assert (alice.home / archived / "ledger.jsonl").exists()
     assert (alice.held(), alice("alice-uta grant list")["grants"]) == ({}, [])
+
+
+def test_a_halt_cancels_the_sells_that_go_beyond_the_position(alice):
+    alice.price("AAPL", 100)
+    alice("alice-uta guard set --account sim --type no-short --value false")
+    for order in ("buy 100 AAPL", "sell 100 AAPL --limit-price 120", "sell 100 AAPL --stop-price 90"):
+        alice.trade(order)
+
+    alice("alice-uta account halt --cancel-open")
+
+    assert [order["type"] for order in alice("alice-uta order list")["orders"]] == ["stop"]

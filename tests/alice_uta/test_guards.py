@@ -210,3 +210,20 @@ def test_two_pushes_at_once_cannot_both_take_the_last_order_of_the_day(installed
         push.communicate()
 
     assert installed("alice-uta order history")["total"] == 1
+
+
+def test_the_stop_loss_of_an_earlier_operation_counts_towards_a_short(desk):
+    entry = "buy 100 AAPL --stop-loss 95"
+
+    assert refusals(desk, entry, "sell 100 AAPL --limit-price 110") == [
+        "no-short: AAPL could go short by 100, counting working orders"
+    ]
+    assert refusals(desk, entry, "sell 100 AAPL --limit-price 110 --reduce-only") == []
+    assert refusals(desk, entry, "sell 100 AAPL") == []
+
+
+def test_a_rule_set_before_its_symbol_has_a_price_holds_under_any_spelling(desk):
+    guard(desk, "max-position-size", 1, "--symbol brk-b")
+    desk.price("BRK-B", 100)
+
+    assert guards(desk, "buy 100 BRK-B") == ["max-position-size"]

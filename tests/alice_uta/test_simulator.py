@@ -197,3 +197,36 @@ def test_terms_that_make_no_sense_are_not_staged(alice, flags):
 
     alice.fails(2, place(f"buy 1 AAPL {flags}"))
     assert alice("alice-uta git status")["staged"] == []
+
+
+def test_slippage_never_turns_a_notional_sale_into_a_short(alice):
+    alice.price("AAPL", 100)
+    alice.trade("buy 10 AAPL")
+    alice("alice-uta sim costs --account sim --slippage-percent 1")
+
+    alice.push(alice("alice-uta order place --alice-id sim:AAPL --side sell --notional 1000 --message all")["hash"])
+
+    assert alice.held() == {}
+
+
+def test_generated_prices_take_no_split(alice):
+    assert "generated" in alice.fails(2, "alice-uta sim split --alice-id sim:ACMECO --ratio 4")["message"]
+
+
+def test_a_split_is_not_applied_to_a_bar_that_already_shows_it(alice, tmp_path):
+    (tmp_path / "X.csv").write_text("date,open,high,low,close\n2020-08-31,125,125,125,125\n")
+    alice("alice-uta account add --id past --broker sim --start 2020-08-31")
+    alice(f"alice-uta sim load --alice-id past:X --file {tmp_path}/X.csv")
+
+    error = alice.fails(2, "alice-uta sim split --alice-id past:X --ratio 4 --on 2020-08-31")
+
+    assert "has been played" in error["message"]
+
+
+def test_the_ledger_agrees_with_the_simulator_after_a_one_for_three_split(alice):
+    alice.price("AAPL", 100)
+    alice.trade("buy 10.12345678 AAPL")
+
+    alice("alice-uta sim split --alice-id sim:AAPL --ratio 0.333333333333")
+
+    assert alice("alice-uta git verify")["ok"]

@@ -70,9 +70,16 @@ class Simulator(Simulated[Exchange]):
             if latest := self._history.latest(symbol, exchange.now):
                 exchange.prices[symbol] = Price(price=latest.close, at=latest.at, origin="loaded bars")
 
-    def schedule(self, action: CorporateAction) -> bool:
-        """Returns whether it took effect at once, as one that is dated today does."""
-        with self._changing() as exchange:
+    def schedule(self, action: CorporateAction, *, is_dated: bool) -> bool:
+        """Returns whether it took effect at once, as one for today does."""
+        with self._changing() as exchange, self._store.reading() as state:
+            price = self._price(state, action.symbol)
+            if action.kind == "split" and price.origin == "generated":
+                message = f"{action.symbol} has generated prices, which would not follow a split"
+                raise BadInput(message, "use a symbol whose price you set or load")
+            if is_dated and price.origin == "loaded bars" and price.at.date() == action.on:
+                message = f"the bar of {action.on} has been played, and a {action.kind} comes before that day's open"
+                raise BadInput(message, "give it before advancing to that day")
             if action.on < exchange.now.date():
                 raise BadInput(f"{action.on} is before the account's clock, {exchange.now.date()}", "leave out --on")
             if action.on == exchange.now.date():

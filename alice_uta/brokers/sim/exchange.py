@@ -49,9 +49,11 @@ class Exchange:
         return self._free_cash() - reserved
 
     def place(self, terms: Terms, client_id: str) -> Order:
-        if terms.qty is None:
-            slipped = 1 + terms.sign * self._costs.slippage_percent / HUNDRED
-            price = self.prices[terms.symbol].taken_by(terms.sign) * slipped
+        if terms.qty is None:  # a sale is sized before its costs, or it would sell more than the guards allowed for
+            quoted = self.prices[terms.symbol]
+            price = (
+                quoted.taken_by(1) * (1 + self._costs.slippage_percent / HUNDRED) if terms.sign > 0 else quoted.price
+            )
             terms = terms.but(qty=to_step((terms.notional or ZERO) / price, QTY_STEP))
         if not terms.qty:
             raise Rejected(f"that is less than the smallest size, {QTY_STEP:f}")
@@ -104,9 +106,10 @@ class Exchange:
         ratio = action.amount
         if price := self.prices.get(symbol):
             self.prices[symbol] = price.but(price=rounded(price.price / ratio, PRICE_PLACES))
+        split = Split(id=self._next_id(), at=self.now, symbol=symbol, ratio=ratio)
         if lot.qty:
-            self.lots[symbol] = Lot(qty=lot.qty * ratio, avg_cost=lot.avg_cost / ratio)
-        self._activities.append(Split(id=self._next_id(), at=self.now, symbol=symbol, ratio=ratio))
+            self.lots[symbol] = Lot(qty=split.applied_to(lot.qty), avg_cost=lot.avg_cost / ratio)
+        self._activities.append(split)
         for resting in self._stops_first(symbol):
             self._keep(_after_split(resting, ratio))
 
@@ -204,18 +207,13 @@ class Exchange:
 
     def _protect(self, entry: Order, qty: Decimal) -> list[str]:
         """Open an entry's legs, or grow them, to cover what has just filled. The stop comes first."""
-        terms, leg_ids = entry.terms, []
-        for field, price in (("stop_price", terms.stop_loss), ("limit_price", terms.take_profit)):
-            if price is None:
-                continue
+        leg_ids = []
+        for way_out in entry.terms.legs(qty):
             legs = (resting.order for resting in self.resting.values() if resting.order.parent_id == entry.order_id)
-            if leg := next((leg for leg in legs if getattr(leg.terms, field)), None):
+            if leg := next((leg for leg in legs if leg.terms.type == way_out.type), None):
                 self._resize(leg.order_id, qty)
             else:
-                way_out = Terms(
-                    symbol=terms.symbol, side="sell" if terms.sign > 0 else "buy", qty=qty, tif="gtc", reduce_only=True
-                )
-                leg = self._open(way_out.but(**{field: price}), parent_id=entry.order_id).order
+                leg = self._open(way_out, parent_id=entry.order_id).order
             leg_ids.append(leg.order_id)
         return leg_ids
 
@@ -267,5 +265,5 @@ def _after_split(resting: Resting, ratio: Decimal) -> Resting:
     prices = {
         name: restated(getattr(order.terms, name)) for name in ("limit_price", "stop_price", "take_profit", "stop_loss")
     }
-    terms = order.terms.but(qty=order.filled_qty + (order.remaining or ZERO) * ratio, **prices)
+    terms = order.terms.but(qty=order.filled_qty + rounded((order.remaining or ZERO) * ratio, 12), **prices)
     return resting.but(order=order.but(terms=terms), extreme=restated(resting.extreme))
