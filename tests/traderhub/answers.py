@@ -48,9 +48,10 @@ def yahoo_closes(web, symbol, closes):
     session = {"timezone": "EST", "start": stamps[-1], "end": stamps[-1] + 21_600, "gmtoffset": -18_000}
     meta = {
         "currency": "USD", "symbol": symbol, "instrumentType": "FUTURE", "exchangeTimezoneName": "America/New_York",
-        "priceHint": 2, "validRanges": ["1d"], "currentTradingPeriod": dict.fromkeys(("pre", "regular", "post"), session),
+        "priceHint": 2, "validRanges": ["1d"],
+        "currentTradingPeriod": {"pre": session, "regular": session, "post": session},
     }  # fmt: skip
-    quote = dict.fromkeys(("open", "high", "low", "close"), list(closes.values())) | {"volume": [1] * len(stamps)}
+    quote = {name: list(closes.values()) for name in ("open", "high", "low", "close")} | {"volume": [1] * len(stamps)}
     chart = {"meta": meta, "timestamp": stamps, "indicators": {"quote": [quote]}}
     web.serve(f"{YAHOO}/v8/finance/chart/{symbol}", {"chart": {"result": [chart], "error": None}})
 

@@ -134,7 +134,7 @@ def test_term_structure_annualises_the_basis(hub, web):
     rows = by(board["rows"], "symbol")
 
     # Quoted on 20 September at 21:17:16, and so 95.4463 days before 08:00 on 25 December.
-    # 81945.21 / 80815.88 = 1.0139741, and 1.39741% × 365 / 95.4463 = 5.344%.
+    # 81945.21 / 80815.88 = 1.0139741, and 1.39741% * 365 / 95.4463 = 5.344%.
     assert [rows["BTC-25DEC26"][name] for name in ("days", "basis_percent", "annualised_percent")] == [
         "95.4",
         "1.397",
