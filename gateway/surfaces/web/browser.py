@@ -4,7 +4,10 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
+
+from markupsafe import Markup
 
 from gateway.api import READ, AliceError, Call, Caller, Channel, Command, NotFound, Result, Services
 from gateway.api.lifecycle import Lifecycle
@@ -54,6 +57,11 @@ class Browser(Channel):
         assert self.command(command).effect is READ, command
         return self.run(command, {key: value for key, value in arguments.items() if value})
 
+    def drawn(self, command: str, /, **arguments: object) -> tuple[Outcome, Markup]:
+        """A read, and the chart that its --image would have written."""
+        easel = _Easel(self._services, self._session)
+        return easel.read(command, image="chart.svg", **arguments), easel.picture
+
     def run(self, name: str, arguments: Mapping[str, Any], secrets: Mapping[str, str] = {}) -> Outcome:
         try:
             with self._services.get(Lifecycle).busy():
@@ -71,6 +79,13 @@ class Browser(Channel):
         if options.workspace:
             call.on_behalf_of = self._services.get(Workspaces).find(options.workspace)
         return self._services.get(Registry).invoke(command, call, arguments, options.page, _label)
+
+
+class _Easel(Browser):
+    picture = Markup()
+
+    def write_file(self, path: str, root: Path | None, content: bytes) -> None:
+        self.picture = Markup(content.decode())  # gateway.api.charts has escaped every label
 
 
 def _label(key: str) -> str:
