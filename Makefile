@@ -19,7 +19,7 @@ test: install
 # opencode, Pi and Gemini CLI as well as the two that CI runs. Pi needs Node 22.
 test-agents: install
 	npm install --silent --no-save --no-package-lock --prefix .ci/clients $$(cat .ci/agents .ci/more-agents)
-	ALICE_TEST_ALL_AGENTS=1 $(BIN)/pytest --quiet tests/alice_workspace/test_real_agents.py tests/alice_workspace/scheduling/test_gateway.py
+	ALICE_TEST_ALL_AGENTS=1 $(BIN)/pytest --quiet tests/alice_workspace/test_real_agents.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -45,6 +45,11 @@ class Desk(Service):
     def accounts(self, only: str | None = None) -> list[Account]:
         return [self.account(id) for id in ([only] if only else self._configured())]
 
+    def in_use(self, only: str | None = None) -> list[Account]:
+        """Every home has `paper`, which stays out of the way until it is named or something is staged on it."""
+        found = self.accounts(only)
+        return [one for one in found if one.id != "paper" or not one.ledger.is_blank] or found
+
     def account(self, id: str) -> Account:
         id = id.strip().lower()
         self._settings(id)
@@ -54,9 +59,8 @@ class Desk(Service):
             return self._open[id]
 
     def sole_account(self, id: str | None) -> Account:
-        """The one that is named, which may go unsaid where there is only one but for an unused `paper`."""
-        found = self.accounts(id)
-        found = [one for one in found if one.id != "paper" or one.ledger.orders(1)[1]] or found
+        """The one that is named, which may go unsaid where there is only one in use."""
+        found = self.in_use(id)
         if len(found) != 1:
             raise BadInput("--account is required", f"the accounts are: {', '.join(self._configured()) or 'none'}")
         return found[0]
@@ -69,12 +73,14 @@ class Desk(Service):
             raise BadInput(f'"{alice_id[:60]}" is not ACCOUNT:SYMBOL', f"write it like {example}")
         return self.account(account), symbol.strip()
 
-    def survey(self, only: str | None, ask: Callable[[Account], T], *, patient: bool = False) -> Survey[T]:
+    def survey(
+        self, only: str | None, ask: Callable[[Account], T], *, patient: bool = False, unused_too: bool = False
+    ) -> Survey[T]:
         """Ask the accounts side by side. One's trouble hides no other, and is an error only where none answered.
 
         Unless `patient`, an outside account that keeps the others waiting is left out, and its work runs on unheard.
         """
-        accounts, started = self.accounts(only), time.monotonic()
+        accounts, started = self.accounts(only) if unused_too else self.in_use(only), time.monotonic()
         aside = {one: _begin(ask, one) for one in accounts if len(accounts) > 1 and one.mode != "sim"}
         answers, errors = [], []
         for account in accounts:

@@ -1,5 +1,6 @@
 """One account's journal, folded into a `Book`, with its finished commits, orders and fills in an index."""
 
+import contextlib
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from alice_uta.core.book import Book
 from alice_uta.core.commits import Entry, Operation
 from alice_uta.core.holdings import Fill
 from alice_uta.core.orders import Order
+from gateway.api import AliceError
 from gateway.storage.projection import Projection
 
 
@@ -80,6 +82,12 @@ class Ledger(Projection[Book, records.Record]):
                 self.execute(f"SELECT count(*) {source}", name, *equal.values())[0][0] if equal else self._length(name)
             )
         return [body for (body,) in rows], total
+
+    @property
+    def is_blank(self) -> bool:
+        with contextlib.suppress(AliceError), self.reading() as book:  # a damaged ledger is not
+            return not (book.entries or book.staged)
+        return False
 
     def staged(self, author: str) -> tuple[Operation, ...]:
         with self.reading() as book:

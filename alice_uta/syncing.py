@@ -37,7 +37,7 @@ class Syncing(Service):
 
     def _start_those_due(self) -> None:
         now = self._clock.now()
-        for account in self._desk.accounts():
+        for account in self._desk.in_use():
             turns = self._turns.setdefault(account.id, _Turns())
             with contextlib.suppress(AliceError):  # a damaged ledger is for doctor to report
                 interval, rest = _interval(account, is_first=turns.last is None), min(back_off(turns.failures), IDLE)

@@ -123,7 +123,7 @@ class Snapshots(Service):
 
     def take_scheduled(self) -> None:
         """An account that is locked, or offline by choice, is not even tried."""
-        accounts = self._desk.accounts()
+        accounts = self._desk.in_use()
         self.take(
             [one for one in accounts if one.mode == "sim" or (not one.is_locked and may_connect(one))], "schedule"
         )

@@ -61,7 +61,7 @@ def search(
     account: AccountFilter = None,
 ) -> Matches:
     """Find instruments on the accounts, with the id that orders take."""
-    survey = desk.survey(account, lambda one: one.broker.search(query))
+    survey = desk.survey(account, lambda one: one.broker.search(query), unused_too=True)
     rows = [
         Match.model_validate({**dict(found), "alice_id": one.alice_id(found.symbol), "mode": one.mode})
         for one, instruments in survey.answers

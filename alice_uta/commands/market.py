@@ -23,6 +23,6 @@ class Clocks(DeskResult):
 @market.command(effect=READ, example="--account sim")
 def clock(desk: Desk, account: AccountFilter = None) -> Clocks:
     """Show each account's time, and whether its market is open."""
-    survey = desk.survey(account, lambda one: one.broker.clock())
+    survey = desk.survey(account, lambda one: one.broker.clock(), unused_too=True)
     rows = [ClockLine(account=one.id, mode=one.mode, **dict(found)) for one, found in survey.answers]
     return Clocks(clocks=rows, **framing(survey, rows))

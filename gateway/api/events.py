@@ -35,7 +35,7 @@ _FAMILIES = {
     "order": "cancelled expired filled partial rejected settled",
     "position": "adjusted",
     "snapshot": "failed",
-    "track": "changed removed",
+    "track": "added changed removed",
     "vault": "locked unlocked",
     "workspace": "created",
 }

@@ -104,8 +104,7 @@ def test_a_scheduled_agent_reports_from_its_sandbox_resumes_and_fails_on_a_refus
             {"status": 401},
         ]
         Path(research["path"], ".alice/issues/morning.md").write_text(ISSUE.format(agent=agent))
-        while installed("alice-workspace issue list")["issues"][0]["state"] != "scheduled":
-            time.sleep(0.1)
+        assert installed("alice-workspace issue list")["issues"][0]["state"] == "scheduled"
 
         first, seen = next_run(installed, 1), mock.tool_results()
         second, resumed = next_run(installed, 2), json.dumps(mock.turns()[-1])

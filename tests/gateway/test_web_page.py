@@ -64,10 +64,11 @@ def test_a_day_at_the_page(installed, chromium):
 
     page.get_by_role("link", name="Settings").click()
     page.get_by_role("link", name="Guards").click()
-    page.get_by_role("row", name="max-position-size").get_by_role("button", name="Change").click()
+    limit = page.get_by_role("row", name="max-position-size").filter(has_text="sim")
+    limit.get_by_role("button", name="Change").click()
     page.get_by_label("Value").fill("1")
     answer(page, "Change")
-    expect(page.get_by_role("row", name="max-position-size").get_by_role("cell", name="1", exact=True)).to_be_visible()
+    expect(limit.get_by_role("cell", name="1", exact=True)).to_be_visible()
     assert installed.commit("buy 20 AAPL")["guards"] == "refused"
 
     page.get_by_role("link", name="Trading").click()

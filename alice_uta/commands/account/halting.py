@@ -29,7 +29,9 @@ def halt(
     reason: Annotated[Text | None, about("Why, for the owner.")] = None,
 ) -> Halt:
     """Refuse all new risk until the owner resumes. Anyone may halt; cancels and exits still go through."""
-    survey = desk.survey(account, lambda one: halting.halt(one, call.caller.name, reason), patient=True)
+    survey = desk.survey(
+        account, lambda one: halting.halt(one, call.caller.name, reason), patient=True, unused_too=True
+    )
     halted, orders, failures = [one for one, _ in survey.answers], [], list(survey.failures)
     for one in halted if cancel_open else ():
         try:
@@ -58,7 +60,7 @@ def resume(call: Call, desk: Desk, vault: Vault, account: OneOrAll = None) -> Re
     """Lift a halt."""
     desk.accounts(account)
     vault.prove(call)
-    survey = desk.survey(account, lambda one: halting.resume(one, call.caller.name))
+    survey = desk.survey(account, lambda one: halting.resume(one, call.caller.name), unused_too=True)
     resumed = [one for one, _ in survey.answers]
     return Resumed(
         resumed=tuple(one.id for one in resumed),

@@ -96,7 +96,7 @@ class Performance(CurveResult):
 def snapshot(desk: Desk, snapshots: Snapshots, account: AccountFilter = None) -> TakenAll:
     """Record each account's equity and positions now. One that fails is tried once more, and stores no guess."""
     snapshots.take_owed(desk.account(account) if account else None, retry=False)
-    survey = snapshots.take(desk.accounts(account), "manual")
+    survey = snapshots.take(desk.in_use(account), "manual")
     rows = [
         Taken.model_validate({**dict(taken), "account": one.id, "mode": one.mode, "positions": len(taken.positions)})
         for one, taken in survey.answers

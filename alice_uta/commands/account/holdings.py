@@ -91,7 +91,7 @@ def portfolio(desk: Desk, account: AccountFilter = None) -> Portfolio:
 
     Beside the others it is shown as last seen, and marked stale.
     """
-    asked, survey = desk.accounts(account), desk.survey(account, Account.holdings)
+    asked, survey = desk.in_use(account), desk.survey(account, Account.holdings)
     fresh, shown = dict(survey.answers), {}
     for one in asked:
         if one in fresh:

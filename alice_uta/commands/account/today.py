@@ -133,7 +133,7 @@ def today(
 ) -> Today:
     """Show equity, the day's P&L, new fills, commits that wait for approval, and limits that are nearly reached."""
     found = _Gathered({id: int(number) for id, number in re.findall(r"([\w-]+)=(\d{1,18})", cursor)})
-    accounts = desk.accounts(account)
+    accounts = desk.in_use(account)
     for one in accounts:
         try:
             _gather(found, one, snapshots, valuer)

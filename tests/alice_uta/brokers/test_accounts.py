@@ -31,7 +31,7 @@ def test_wrong_keys_add_no_account_and_are_not_kept(alice, venues, unhurried, na
 
     error = alice.fails(4, add, secrets={**SECRETS, "secret": "mistyped"})
 
-    assert (error["code"], ids(alice), list(alice.home.glob("secrets/sealed/*"))) == ("bad-keys", ["sim"], [])
+    assert (error["code"], ids(alice), list(alice.home.glob("secrets/sealed/*"))) == ("bad-keys", ["sim", "paper"], [])
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_an_account_that_cannot_work_is_not_added_and_harms_no_other(at, flags, 
 
     assert cause in at.alice.fails(2, add, secrets=SECRETS)["message"]
 
-    assert (ids(at.alice), at("account reconnect")["mode"]) == (["sim", "alpaca"], "paper")
+    assert (ids(at.alice), at("account reconnect")["mode"]) == (["sim", "paper", "alpaca"], "paper")
 
 
 def test_another_host_is_sent_no_key_in_the_clear_and_nothing_when_offline(at, monkeypatch):

@@ -206,7 +206,7 @@ def test_a_stalled_venue_is_offline_shown_stale_and_sent_nothing_late(at, impati
     assert [(each["account"], each["stale"]) for each in portfolio["accounts"]] == [("sim", False), (at.id, True)]
     assert at.id in portfolio["incomplete"][0]
     assert [(each["mode"], each["complete"]) for each in portfolio["totals"]] == [("sim", True), ("paper", False)]
-    assert at.alice("alice-uta account list")["accounts"][1]["status"] == "offline"
+    assert at.alice("alice-uta account list")["accounts"][-1]["status"] == "offline"
     at.venue.outage = None
     at.alice.clock.advance(seconds=11)
     assert at.held() == {at.symbol: "10"}

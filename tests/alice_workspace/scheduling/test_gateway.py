@@ -1,6 +1,5 @@
 """The scheduler in a real gateway, with real processes."""
 
-import json
 import os
 import plistlib
 import signal
@@ -9,12 +8,8 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-import pytest
-
 from gateway.units import unit_for
-from tests.support.agents import EVERY_AGENT, stand_in, use_mock
-from tests.support.isolation import loopback_only
-from tests.support.mock_model import MockModel
+from tests.support.agents import stand_in
 from tests.support.outside import program
 
 
@@ -32,39 +27,6 @@ def run_number(installed, number, *, ended=True):
             return answer.json
         time.sleep(0.2)
     raise AssertionError(installed.run("alice-workspace issue list").out)
-
-
-@pytest.mark.parametrize("agent", EVERY_AGENT)
-@loopback_only
-def test_a_real_client_pushes_a_report_resumes_and_has_a_401_recorded(installed, agent):
-    steps = [
-        {"shell": "alice-workspace inbox push --doc note.md --comments 'Morning note'"},
-        {"text": "The first answer."},
-        {"text": "The second answer."},
-        {"status": 401},
-    ]
-    with MockModel(steps) as mock:
-        use_mock(installed, agent, mock)
-        workspace = installed.workspace("research")
-        Path(workspace["path"], "note.md").write_text("DAX up.")
-        runs = []
-        for number in (1, 2, 3):
-            schedule_now(workspace, f"agent: {agent}", 'assignee: "@new-then-resume"')
-            runs.append(run_number(installed, number))
-            time.sleep(1)  # the next is for a later second
-
-    first, second, third = runs
-    assert [run["outcome"] for run in runs] == ["done", "done", "failed"], runs
-    assert (first["reply"], first["tokens"], second["tokens"]) == ("The first answer.", 240, 120)
-    assert "The first answer." in first["output"]
-    assert second["session_id"] == first["session_id"]
-    assert "The first answer." in json.dumps(mock.turns()[2])
-    assert third["error"]
-    entries = installed("alice-workspace inbox read")["entries"][::-1]
-    assert [(entry["workspace"], entry["issue"], entry["run"], entry["comments"]) for entry in entries] == [
-        (workspace["id"], "morning", "1", "Morning note"),
-        (workspace["id"], "morning", "2", "The second answer."),
-    ]
 
 
 def test_a_run_whose_gateway_is_killed_is_marked_and_not_repeated(installed, tmp_path):
