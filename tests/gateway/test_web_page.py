@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.agents import stand_in
 from tests.support.desk import PASSPHRASE, place
 from tests.support.isolation import loopback_only
 from tests.support.outside import program
@@ -24,7 +25,9 @@ def answer(page, button):
 
 
 @loopback_only
-def test_a_day_at_the_page(installed, chromium):
+def test_a_day_at_the_page(installed, chromium, tmp_path):
+    stand_in(tmp_path / "bin", "claude", "grep -q 'How is AAPL' && reply 'It is **flat**.'")
+    installed.env["PATH"] = f"{tmp_path / 'bin'}:{installed.env['PATH']}"
     installed.price("AAPL", 100)
     research = installed.workspace("research")
     installed.set_passphrase()
@@ -62,6 +65,17 @@ def test_a_day_at_the_page(installed, chromium):
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     assert installed(f"alice-uta git show --hash {second}")["reason"] == "Too large"
 
+    page.get_by_role("link", name="Chat").click()
+    page.get_by_label("Message").fill("How is AAPL?")
+    page.keyboard.press("Enter")
+    expect(page.locator("#messages strong")).to_have_text("flat")
+
+    page.get_by_role("link", name="Portfolio").click()
+    page.get_by_role("row", name="sim:AAPL").get_by_role("button", name="Close").click()
+    answer(page, "Close")
+    expect(page).to_have_title("(1) Portfolio · Alice")
+    assert installed.held() == {"AAPL": "10"}
+
     page.get_by_role("link", name="Settings").click()
     page.get_by_role("link", name="Guards").click()
     limit = page.get_by_role("row", name="max-position-size").filter(has_text="sim")
@@ -86,7 +100,7 @@ def test_a_day_at_the_page(installed, chromium):
     browser.set_offline(True)
     installed("alice-uta account resume")
     browser.set_offline(False)
-    expect(page.get_by_role("cell", name="account.resumed")).to_be_visible(timeout=30_000)
+    expect(page.get_by_role("cell", name="account.resumed").first).to_be_visible(timeout=30_000)
 
     installed("alice lock")
     expect(page.get_by_text("Signed out")).to_be_visible()
