@@ -3,13 +3,9 @@
 from decimal import Decimal
 from typing import Annotated
 
-from alice_cli.bars.intervals import TypedInterval
 from alice_cli.bars.series import exact
 from gateway.api import about
 from gateway.api.sourced import Sourced
-
-Symbol = Annotated[str, about("Such as AAPL, 0700.HK or BTC/USD, or one that you imported.")]
-BarLength = Annotated[TypedInterval, about("The length of a bar.")]
 
 
 class Studied(Sourced):

@@ -13,9 +13,9 @@ from alice_cli.bars.intervals import DAY, SECONDS, Adjustment, Interval, divides
 from alice_cli.bars.reader import BarFile
 from alice_cli.bars.series import Columns
 from alice_cli.bars.shelf import Label, Shelved
-from alice_cli.market.assets import whole_unit
 from gateway.api import BadInput, Home, NotFound, Service, did_you_mean
 from gateway.api.errors import NoData
+from gateway.api.symbols import whole_unit
 
 
 class Imports(Service):

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
+from gateway.api import about
+
 DAY = 86_400
 
 Interval = Literal["1m", "2m", "3m", "5m", "10m", "15m", "30m", "1h", "2h", "4h", "1d", "1w", "1mo"]
@@ -18,11 +20,15 @@ _OTHER_NAMES = {"60m": "1h", "1wk": "1w", "daily": "1d", "weekly": "1w", "monthl
 
 
 def _usual_name(typed: object) -> str:
+    if str(typed).strip() == "1M":  # a month on crypto exchanges and most charts
+        raise ValueError("write 1mo for a month, or 1m for a minute")
     name = str(typed).strip().lower()
     return _OTHER_NAMES.get(name, name)
 
 
 TypedInterval = Annotated[Interval, BeforeValidator(_usual_name)]
+BarLength = Annotated[TypedInterval, about("The length of a bar.")]
+Forming = Annotated[bool, about("Add the bar that is still open, whose values will change.")]
 
 
 def divides(short: Interval, long: Interval) -> bool:

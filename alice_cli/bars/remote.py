@@ -16,13 +16,14 @@ from alice_cli.bars import periods, shelf
 from alice_cli.bars.intervals import DAY, SECONDS, Interval
 from alice_cli.bars.series import Columns, Times, exact, moment
 from alice_cli.bars.shelf import Label, Shelved
-from alice_cli.market.assets import Asset, whole_unit
+from alice_cli.market.assets import Asset
 from alice_cli.market.settings import MarketSettings
 from alice_cli.market.sources import Source, all_failed, source_named
 from gateway.api import AliceError, Clock, Damaged, Home, Service, Unavailable
 from gateway.api.calendars import Calendar, Calendars, Hours
 from gateway.api.errors import NoData
 from gateway.api.fetching import Fetcher, Request
+from gateway.api.symbols import whole_unit
 from gateway.storage.config import Config
 
 FORMING_SECONDS = 15  # how long a bar that is still open is served from the cache

@@ -2,11 +2,13 @@
 
 import re
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
+from gateway.api import about
 from gateway.api.calendars import Calendars, Hours, RoundTheClock
 from gateway.api.symbols import spelled
 
+Symbol = Annotated[str, about("Such as AAPL, BRK.B, 0700.HK, BTC/USD, EUR/USD, ^GSPC or GC=F, or an imported one.")]
 AssetClass = Literal["us", "world", "index", "crypto", "currency", "commodity"]  # the first two are stocks and funds
 
 # In the order in which the market names a pair: EUR/USD, but USD/JPY.
@@ -29,7 +31,6 @@ _INDEX_CALENDARS = {
     "^TWII": "XTAI", "^NSEI": "XBOM", "^BSESN": "XBOM", "^KS11": "XKRX", "^AXJO": "XASX", "^GSPTSE": "XTSE",
 }  # fmt: skip
 _OTHER_SPELLINGS = {"^SPX": "^GSPC", "SPX": "^GSPC", "NDX": "^NDX", "RUT": "^RUT", "VIX": "^VIX"}
-_SUBUNITS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILA": "ILS"}
 
 _MONEY = "|".join(("USDT", "USDC", *CURRENCIES))
 _PAIR = re.compile(rf"([A-Z0-9]{{1,15}})(?:/([A-Z0-9:-]+)|-({_MONEY}|BTC|ETH))|([A-Z]{{3,10}}?)({_MONEY})(?:=X)?")
@@ -58,6 +59,8 @@ def identify(typed: str) -> Asset:
     """BTC-USD and BTCUSD are BTC/USD, and EURUSD=X is EUR/USD. An exchange's suffix stays as it is."""
     symbol = spelled(typed)
     symbol = _OTHER_SPELLINGS.get(symbol, symbol)
+    if hong_kong := re.fullmatch(r"(\d{1,5})\.HK", symbol):  # brokers write 700.HK, and the exchange 00700.HK
+        symbol = f"{int(hong_kong[1]):04}.HK"
     if pair := _PAIR.fullmatch(f"USD{symbol}" if re.fullmatch("[A-Z]{3}=X", symbol) else symbol):
         base, quote = filter(None, pair.groups())
         return Asset(f"{base}/{quote}", "currency" if base in CURRENCIES and quote in CURRENCIES else "crypto")
@@ -69,8 +72,3 @@ def identify(typed: str) -> Asset:
     if suffix in (None, "A", "B", "C"):
         return Asset(symbol, "us", "XNYS")
     return Asset(symbol, "world", _CALENDARS.get(suffix or ""))
-
-
-def whole_unit(currency: str | None) -> tuple[str | None, int]:
-    """The currency that prices are given in, and what to divide the source's by: pence are GBP and 100."""
-    return (_SUBUNITS[currency], 100) if currency in _SUBUNITS else (currency and currency.upper(), 1)

@@ -7,13 +7,14 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from alice_cli.market.assets import CURRENCIES, Asset, identify, whole_unit
+from alice_cli.market.assets import CURRENCIES, Asset, identify
 from alice_cli.market.ports import BrokerQuotes
 from alice_cli.market.settings import MarketSettings
 from alice_cli.market.sources import Source, all_failed, source_named, unknown_to
 from gateway.api import AliceError, Clock, Home, Service, Unavailable, Value
 from gateway.api.calendars import Calendars
 from gateway.api.fetching import Fetcher, Request
+from gateway.api.symbols import whole_unit
 from gateway.api.values import spell_duration
 from gateway.storage.answers import Answers
 from gateway.storage.config import Config

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache
-from typing import Annotated, Self, TypeVar, get_origin
+from typing import Annotated, ClassVar, Self, TypeVar, get_origin
 
 from gateway.api.values import Value, about
 
@@ -55,6 +55,8 @@ class Page:
 
 class Listing(Result):
     """A result whose first list is paged. A command that takes a `Page` cuts it and sets `total` itself."""
+
+    pages_back: ClassVar[bool] = False  # whether offsets count from the last row, which a cut then keeps
 
     total: int = 0
     offset: int = 0

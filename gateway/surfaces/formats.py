@@ -95,16 +95,16 @@ def _draw(blocks: Sequence[Block], room: int | None, longest: int | None) -> str
 
 
 def _table_lines(table: Table, room: int | None, longest: int | None) -> list[str]:
-    lines = ["\t".join(table.columns)]
-    for row in table.rows:
+    lines, step = list[str](), -1 if table.pages_back else 1
+    for row in table.rows[::step]:
         line = "\t".join([_shorten(text, longest) for text in row] if longest else row)
         if room is not None:
             room -= len(line.encode()) + 1
-            if room < 0 and len(lines) > 1:
+            if room < 0 and lines:
                 break
         lines.append(line)
-    omission = table.omission(len(lines) - 1)
-    return [*lines, f"({omission})"] if omission else lines
+    omission = table.omission(len(lines))
+    return ["\t".join(table.columns), *lines[::step], *([f"({omission})"] if omission else [])]
 
 
 def _shorten(text: str, longest: int | None) -> str:

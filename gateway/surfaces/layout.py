@@ -36,19 +36,21 @@ class Table:
     rows: list[list[str]]
     total: int | None = None  # set on the table that --offset pages
     offset: int = 0
+    pages_back: bool = False
 
     def records(self) -> list[dict[str, str]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
     def omission(self, shown: int) -> str:
-        """What to say where only the first `shown` rows are drawn."""
+        """What to say where only `shown` rows are drawn."""
         if self.total is None:
             return f"{shown} of {len(self.rows)} rows; all: --out FILE" if shown < len(self.rows) else ""
         end = self.offset + shown
         if shown == self.total:
             return ""
         onward = f"; next: --offset {end}" if end < self.total else ""
-        return f"rows {self.offset + 1}-{end} of {self.total}{onward}; all: --out FILE"
+        whence = ", counted from the end" if self.pages_back else ""
+        return f"rows {self.offset + 1}-{end} of {self.total}{whence}{onward}; all: --out FILE"
 
 
 @dataclass
@@ -153,7 +155,7 @@ def _blocks(
         elif isinstance(own, list) and (is_paged or isinstance(value[0], dict)):
             table = _table(name, own[0], value, hidden, chosen=chosen)
             if is_paged and isinstance(result, Listing):
-                table.total, table.offset = result.total, result.offset
+                table.total, table.offset, table.pages_back = result.total, result.offset, result.pages_back
             rest.append(table)
         elif isinstance(value, dict):
             facts.pairs += [(_line(f"{prefix}{name}.{key}"), _line(item)) for key, item in value.items()]

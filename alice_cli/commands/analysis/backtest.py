@@ -9,12 +9,13 @@ from alice_cli.analysis.answers import figure, label
 from alice_cli.analysis.backtest.engine import REASONS, Rules, Trades, hold_throughout, play
 from alice_cli.analysis.backtest.performance import Performance, measure
 from alice_cli.analysis.backtest.signals import signals
-from alice_cli.analysis.results import BarLength, Studied, Symbol, percent
+from alice_cli.analysis.results import Studied, percent
 from alice_cli.analysis.study import Study, check
 from alice_cli.bars.history import History
-from alice_cli.bars.intervals import SECONDS, Adjustment, Interval
+from alice_cli.bars.intervals import SECONDS, Adjustment, BarLength, Interval
 from alice_cli.bars.series import Bars, exact
 from alice_cli.commands.analysis import analysis
+from alice_cli.market.assets import Symbol
 from gateway.api import (
     DETAIL,
     READ,

@@ -3,10 +3,11 @@ from typing import Annotated
 import numpy as np
 
 from alice_cli.analysis.answers import label, named_series
-from alice_cli.analysis.results import BarLength, Studied
+from alice_cli.analysis.results import Studied
 from alice_cli.analysis.study import Study
 from alice_cli.analysis.values import Series, Value, expected, field, one_interval
 from alice_cli.bars.history import History
+from alice_cli.bars.intervals import BarLength
 from alice_cli.bars.series import Bars
 from alice_cli.commands.analysis import analysis
 from gateway.api import READ, VERBATIM, BadInput, Call, Clock, Text, about

@@ -5,9 +5,9 @@ from alice_cli.analysis.language import functions as catalog
 from alice_cli.analysis.results import Studied
 from alice_cli.analysis.study import Study
 from alice_cli.bars.history import History
-from alice_cli.bars.intervals import Adjustment, Interval
+from alice_cli.bars.intervals import Adjustment, Forming, Interval
 from alice_cli.commands.analysis import analysis
-from gateway.api import DETAIL, READ, BadInput, Clock, Listing, Page, Row, Text, about
+from gateway.api import DETAIL, READ, Clock, Listing, Page, Row, Text, about
 from gateway.api.results import IF_ANY
 from gateway.api.sourced import AsOf
 
@@ -46,7 +46,7 @@ def quant(
     page: Page,
     script: Annotated[Text, about("Lines of name = value, then the answer. A semicolon also ends a line.")],
     as_of: AsOf = None,
-    forming: Annotated[bool, about("Include the bar that is still open, whose values will change.")] = False,
+    forming: Forming = False,
 ) -> Answer:
     """Run a script over closed bars.
 
@@ -55,8 +55,6 @@ def quant(
 
       c = bars("SPY").close; {"rsi": rsi(c, 14)[-1], "above": c[-1] > sma(c, 200)[-1]}
     """
-    if as_of and forming:
-        raise BadInput("a bar that was open at --as-of is now known only as it closed", "leave out --forming")
     study = Study(history, clock, as_of, forming=forming)
     value, (rows, total) = study.run(script, finish=lambda found: (answers.newest(found), answers.table(found, page)))
     inputs = [

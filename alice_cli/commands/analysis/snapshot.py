@@ -6,12 +6,13 @@ import numpy as np
 from dateutil.relativedelta import relativedelta
 
 from alice_cli.analysis.answers import figure
-from alice_cli.analysis.results import BarLength, Studied, Symbol, percent
+from alice_cli.analysis.results import Studied, percent
 from alice_cli.analysis.study import Study
 from alice_cli.bars.history import History
-from alice_cli.bars.intervals import Adjustment, Interval
+from alice_cli.bars.intervals import Adjustment, BarLength, Interval
 from alice_cli.bars.series import Bars, exact, moment
 from alice_cli.commands.analysis import analysis
+from alice_cli.market.assets import Symbol
 from gateway.api import READ, BadInput, Clock, Number, Percent, about
 from gateway.api.charts import sparkline
 from gateway.api.sourced import AsOf

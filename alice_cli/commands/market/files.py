@@ -4,8 +4,8 @@ from alice_cli.bars.imports import Imports
 from alice_cli.bars.intervals import DAY, SECONDS, Adjustment, Interval, TypedInterval
 from alice_cli.bars.reader import read_bars
 from alice_cli.bars.series import label_of
-from alice_cli.commands.market import Symbol, market
-from alice_cli.market.assets import identify
+from alice_cli.commands.market import market
+from alice_cli.market.assets import Symbol, identify
 from gateway.api import READ, WRITE, Call, Listing, Result, Row, about
 from gateway.api.sheets import DateOrder, DecimalMark, Dialect, Zone
 

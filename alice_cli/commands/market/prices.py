@@ -3,8 +3,9 @@ from functools import partial
 from typing import Annotated
 
 from alice_cli.bars.history import History
-from alice_cli.bars.intervals import Adjustment, Interval, TypedInterval
-from alice_cli.commands.market import SourceName, Symbol, market
+from alice_cli.bars.intervals import Adjustment, BarLength, Forming, Interval
+from alice_cli.commands.market import SourceName, market
+from alice_cli.market.assets import Symbol
 from alice_cli.market.quotes import Quote
 from alice_cli.market.tape import Tape
 from gateway.api import (
@@ -30,6 +31,7 @@ MOST_ROWS = 250_000
 
 class QuoteLine(Row):
     symbol: str
+    name: str | None
     price: Number
     currency: str | None
     change_percent: Percent | None
@@ -39,7 +41,6 @@ class QuoteLine(Row):
     source: str
     as_of: Moment
     stale: bool
-    name: Annotated[str | None, DETAIL]
     previous_close: Annotated[Number | None, DETAIL]
     volume: Annotated[Number | None, DETAIL]
 
@@ -67,8 +68,12 @@ class BarsView(Sourced, Listing):
     adjusted: Adjustment
     age: Annotated[Duration, about("Since the newest bar closed.")]
     forming: Annotated[str | None, about("The time of the bar that is still open, if it was asked for.")]
-    warnings: list[str]
     bars: list[BarLine]
+    warnings: list[str]
+
+
+class LatestBars(BarsView):
+    pages_back = True
 
 
 @market.command(effect=READ, example="--symbol AAPL --symbol BTC/USD,0700.HK")
@@ -105,10 +110,10 @@ def bars(
     clock: Clock,
     page: Page,
     symbol: Symbol,
-    interval: Annotated[TypedInterval, about("The length of each bar.")] = "1d",
+    interval: BarLength = "1d",
     start: Annotated[Moment | None, about("Page forwards from here, and not back from the newest.")] = None,
     as_of: AsOf = None,
-    forming: Annotated[bool, about("Add the bar that is still open, whose values will change.")] = False,
+    forming: Forming = False,
     source: SourceName = None,
 ) -> BarsView:
     """Show closed bars, oldest first. The first page holds the newest, unless --start is given."""
@@ -121,7 +126,7 @@ def bars(
     if len(shown) > MOST_ROWS:
         raise BadInput(f"that is {len(shown)} bars, and a reply holds {MOST_ROWS}", "use --limit and --offset")
     now = min(as_of, clock.now()) if as_of else clock.now()
-    return BarsView(
+    return (BarsView if start else LatestBars)(
         source=found.source,
         as_of=min(found.as_of, now),
         stale=found.stale,

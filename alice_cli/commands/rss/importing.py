@@ -43,8 +43,10 @@ def import_(
     if "<opml" in start:
         listed = opml.feeds(content, name.name)
         return _told("opml", len(listed), len(feeds.add(listed, rename=True)))
+    if not start:
+        raise BadInput(f"{name.name} is empty", "export it again")
     if not re.search("^<|<(rss|feed|rdf)", start):
-        cause = "does not start with < or {, as a feed, OPML or JSONL would" if start else "is empty"
+        cause = "does not start with < or {, as a feed, OPML or JSONL would"
         raise BadInput(f"{name.name} {cause}", "remove anything that stands above its first record")
     asked = {"encoded": base64.b64encode(content).decode(), "name": name.name, "source": source}
     stories = worker.run(LANE, "alice_cli.news.reading.feed:read_file", asked)

@@ -126,7 +126,7 @@ class Parser:
             raise self._misuse(f"{flag.name} needs a value")
         if len(given) > 1 and not flag.repeats:
             raise self._misuse(f"{flag.name} is given {len(given)} times")
-        choices = {choice.lower(): choice for choice in flag.choices}
+        choices = {choice.lower(): choice for choice in flag.choices if choice[0].isalpha()}  # 1M is not 1m
         values = [choices.get(value.lower(), value) for value in given]
         return values if flag.repeats else values[0]
 

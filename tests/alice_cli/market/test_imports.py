@@ -37,6 +37,10 @@ def test_an_imported_symbol_comes_before_a_remote_one_until_it_is_forgotten(onli
     assert online("alice market imports")["imports"] == []
 
 
+def test_a_hong_kong_code_may_have_any_number_of_leading_zeros(alice):
+    assert {load(alice, days([1, 2]), symbol=typed)["symbol"] for typed in ("700.hk", "00700.HK")} == {"0700.HK"}
+
+
 def test_only_the_owner_imports(alice):
     alice.fails(4, "alice market import --symbol X --file x.csv", workspace=alice.workspace("w"))
 
@@ -60,8 +64,28 @@ def test_pages_run_back_from_the_newest_or_on_from_a_start(alice):
     assert closes(alice, "--offset 600") == []
     text = alice.run("alice market bars --symbol X").out
     assert len(text) < 8000
-    assert "of 500; next: --offset 50" in text
+    assert "rows 1-50 of 500, counted from the end; next: --offset 50" in text
     assert len(alice.run("alice market bars --symbol X --csv").out.splitlines()) == 501
+
+
+def test_a_reply_that_is_cut_for_a_model_keeps_the_newest_bars(alice):
+    load(alice, days(range(1, 2001)))
+    alice("""alice config set --key tools.groups --value '["market"]'""")
+
+    text = alice("""alice mcp call --tool market_bars --arguments '{"symbol": "X", "limit": 2000}'""")["text"]
+
+    *_, newest, omission = text.splitlines()
+    shown = int(omission.split("--offset ")[1].partition(";")[0])
+    assert newest.split()[4] == "2000"
+    assert f"\t{2001 - shown}\t" in text
+    assert closes(alice, f"--limit 1 --offset {shown}") == [2000 - shown]
+
+
+def test_a_capital_m_is_not_taken_for_a_minute(alice):
+    load(alice, days(range(1, 41)))
+
+    assert "1mo for a month" in alice.fails(2, "alice market bars --symbol X --interval 1M")["message"]
+    assert closes(alice, "--interval 1D --limit 1") == [40]
 
 
 def test_longer_bars_are_added_up_and_shorter_ones_are_refused(alice):
