@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Literal
 
 from alice_uta.brokers.catalog import broker_named
-from alice_uta.brokers.interface import Broker, Venue
+from alice_uta.brokers.interface import Broker, PastBars, Venue
 from alice_uta.core.commits import HASH_LENGTH, Commit
 from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import Mode, Quote
@@ -128,10 +128,16 @@ class Account:
         return quote.but(stale=True) if self.mode != "sim" and self.clock.now() - quote.as_of > oldest else quote
 
     def outside_quote(self, symbol: str) -> Quote:
+        return self.quote(self._listed_outside(symbol))
+
+    def outside_bars(self, symbol: str, length: timedelta, start: datetime, end: datetime) -> PastBars:
+        return self.broker.bars(self._listed_outside(symbol), length, start, end)
+
+    def _listed_outside(self, symbol: str) -> str:
         """For research, which never sees a simulator's price."""
         if not self.broker.is_outside:
             raise NotFound(f"{self.id} is simulated, so it is no source of prices", "name an account at a broker")
-        return self.quote(self.broker.instrument(symbol).symbol)
+        return self.broker.instrument(symbol).symbol
 
     def quotes(self, symbols: Iterable[str]) -> dict[str, Quote]:
         """Those that can be had. What a missing one means is for the caller to say."""

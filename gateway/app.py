@@ -14,8 +14,8 @@ from gateway.api.services import Home, Service, Services
 from gateway.api.workspaces import Workspaces
 
 if TYPE_CHECKING:
-    from alice_cli.market.ports import BrokerQuotes
-    from alice_uta.core.instruments import Quote
+    from alice_cli.market.ports import Brokers
+    from alice_uta.account import Account
     from alice_uta.ports import BarReader, Confinement, MarketData
     from alice_workspace.issues import ports as issues
     from gateway.api.call import Workspace
@@ -116,15 +116,17 @@ def _market_data(services: Services) -> "MarketData":
     return MarketData(feed.daily, feed.quotes, feed.rate, feed.bars_since, feed.actions_since, feed.hours, feed.search)
 
 
-def _broker_quotes(services: Services) -> "BrokerQuotes":
-    from alice_cli.market.ports import BrokerQuotes
+def _brokers(services: Services) -> "Brokers":
+    from alice_cli.market.ports import Brokers
 
-    def quote(account: str, symbol: str) -> "Quote":
+    def account(id: str) -> "Account":
         from alice_uta.desk import Desk
 
-        return services.get(Desk).account(account).outside_quote(symbol)
+        return services.get(Desk).account(id)
 
-    return BrokerQuotes(quote)
+    return Brokers(
+        lambda id, symbol: account(id).outside_quote(symbol), lambda id, *bars: account(id).outside_bars(*bars)
+    )
 
 
 def _confinement(services: Services) -> "Confinement":
@@ -206,7 +208,7 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "alice_workspace.issues.ports.Conditions": _issue_conditions,
     "alice_workspace.issues.ports.News": _issue_news,
     "alice_uta.ports.MarketData": _market_data,
-    "alice_cli.market.ports.BrokerQuotes": _broker_quotes,
+    "alice_cli.market.ports.Brokers": _brokers,
 }
 
 

@@ -1,9 +1,9 @@
 """Bars from a remote source, kept under `cache/bars/`. Only the range that is missing is fetched."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from alice_cli.bars.intervals import DAY, SECONDS, Interval
 from alice_cli.bars.series import Columns, Times, exact, moment
 from alice_cli.bars.shelf import Label, Shelved
 from alice_cli.market.assets import Asset
+from alice_cli.market.ports import Brokers
 from alice_cli.market.settings import MarketSettings
 from alice_cli.market.sources import Source, all_failed, source_named
 from gateway.api import AliceError, Clock, Damaged, Home, Service, Unavailable
@@ -28,6 +29,8 @@ from gateway.storage.config import Config
 
 FORMING_SECONDS = 15  # how long a bar that is still open is served from the cache
 RESTATED = 0.001  # a kept close that is further than this from the source's means that the source changed its past
+
+Gap = tuple[int, int | None]  # from a time to a time, or to now
 
 
 class Want(NamedTuple):
@@ -56,9 +59,11 @@ class Action(NamedTuple):
 
 
 class RemoteBars(Service):
-    def __init__(self, home: Home, clock: Clock, config: Config, fetcher: Fetcher, calendars: Calendars) -> None:
+    def __init__(
+        self, home: Home, clock: Clock, config: Config, fetcher: Fetcher, calendars: Calendars, brokers: Brokers
+    ) -> None:
         self._folder, self._clock, self._config = home / "cache/bars", clock, config
-        self._fetcher, self._calendars = fetcher, calendars
+        self._fetcher, self._calendars, self._brokers = fetcher, calendars, brokers
         self._writing = threading.Lock()
 
     def sources(self, asset: Asset, named: str | None = None) -> list[Source]:
@@ -74,6 +79,8 @@ class RemoteBars(Service):
         able = []
         for source in sources:
             try:
+                if source is not sources[0]:
+                    _require_point_in_time(source, want)
                 able.append((source, self._within_reach(source, want)))
             except NoData as error:
                 failures.append(error)
@@ -118,16 +125,30 @@ class RemoteBars(Service):
         for _ in range(3):
             if not (gap := self._gap(source, want, kept)):
                 break
-            end = gap[1] or (self._now() // 3600 + 1) * 3600  # round, so that callers at one time ask the same
-            arguments = {"symbol": want.asset.symbol, "interval": want.interval, "start": gap[0], "end": end}
-            digest = partial(self._store, source, want, gap, self._now())
-            function = source.function("bars")
-            self._fetcher.get(Request(source.provider, function, {**source.options, **arguments}, None, digest=digest))
+            store = partial(self._store, source, want, gap, self._now())
+            if source.module:
+                self._fetcher.get(self._request(source, want, gap, store))
+            else:
+                store(self._from_account(source, want, gap))
             kept = self._kept(source, want)
         assert kept
         return kept
 
-    def _gap(self, source: Source, want: Want, kept: Shelved | None) -> tuple[int, int | None] | None:
+    def _request(self, source: Source, want: Want, gap: Gap, store: Callable[[Any], None]) -> Request:
+        end = gap[1] or (self._now() // 3600 + 1) * 3600  # round, so that callers at one time ask the same
+        arguments = {"symbol": want.asset.symbol, "interval": want.interval, "start": gap[0], "end": end}
+        return Request(source.provider, source.function("bars"), {**source.options, **arguments}, None, digest=store)
+
+    def _from_account(self, source: Source, want: Want, gap: Gap) -> dict[str, Any]:
+        """Bars outside regular hours are left out, as other sources leave them."""
+        length, hours = timedelta(seconds=SECONDS[want.interval]), self.hours(want.asset)
+        found = self._brokers.bars(
+            source.provider, want.asset.symbol, length, moment(gap[0]), moment(gap[1] or self._now())
+        )
+        rows = [row for row in found.rows if length.days or not hours or hours.is_open(moment(row[0] or 0))]
+        return {"currency": found.currency, "rows": rows}
+
+    def _gap(self, source: Source, want: Want, kept: Shelved | None) -> Gap | None:
         """The next range to fetch. It takes in a bar that is kept, to show whether the source has restated it."""
         # A source that adjusts its past is read up to now, since that is how later splits are learnt of.
         everything = want.start, want.until if source.adjusted == "none" else None
@@ -141,15 +162,15 @@ class RemoteBars(Service):
             return everything
         if want.start < first:
             return want.start, int(times[0]) + SECONDS[want.interval]
-        stops_short = source.adjusted != "none" and last < kept.label.fetched - _delay(want)
-        return (int(times[-2:][0]), everything[1]) if stops_short or self._is_behind(want, kept.label) else None
+        stops_short = source.adjusted != "none" and last < kept.label.fetched - _delay(source, want)
+        return (int(times[-2:][0]), everything[1]) if stops_short or self._is_behind(source, want, kept.label) else None
 
-    def _is_behind(self, want: Want, label: Label) -> bool:
+    def _is_behind(self, source: Source, want: Want, label: Label) -> bool:
         now, hours, known = self._now(), self.hours(want.asset), label.covers[1]
         traded = _last_traded(hours, now)
         if want.forming and traded > known:
             return abs(now - label.fetched) > FORMING_SECONDS
-        until = min(want.until or now, now - _delay(want))
+        until = min(want.until or now, now - _delay(source, want))
         if until <= known:
             return False
         if want.interval != "1d":
@@ -158,13 +179,13 @@ class RemoteBars(Service):
         close = hours.next_close(moment(known)) if hours and hours.covers(moment(known).date()) else None
         return until >= (close.timestamp() if close else known - known % DAY + DAY - 1)
 
-    def _store(self, source: Source, want: Want, gap: tuple[int, int | None], asked: int, answer: Any) -> None:
+    def _store(self, source: Source, want: Want, gap: Gap, asked: int, answer: Any) -> None:
         currency, subunits = whole_unit(answer.get("currency"))
         new = self._columns(want, answer["rows"])
         new = new.repriced(1 / subunits) if subunits > 1 else new
         if not len(new.time):
             raise NoData(f"{source.name} has none from {moment(gap[0]):%Y-%m-%d %H:%M} UTC")
-        known = min(gap[1] or asked, asked - _delay(want))
+        known = min(gap[1] or asked, asked - _delay(source, want))
         label = Label(
             adjusted=source.adjusted,
             currency=currency,
@@ -193,17 +214,27 @@ class RemoteBars(Service):
         return None
 
     def _path(self, source: Source, want: Want) -> Path:
-        return self._folder / source.provider / f"{quote(want.asset.symbol, safe='')}.{want.interval}.bars"
+        return (
+            self._folder / source.name.replace(":", "-") / f"{quote(want.asset.symbol, safe='')}.{want.interval}.bars"
+        )
 
     def _now(self) -> int:
         return int(self._clock.now().timestamp())
 
 
-def _delay(want: Want) -> int:
+def _require_point_in_time(source: Source, want: Want) -> None:
+    """Only a source that the user put first may give a later split away."""
+    if want.until and source.hides_splits and want.asset.kind == "stock":
+        message = f"{source.name} was not asked, since its prices are adjusted for splits after --as-of"
+        raise NoData(message, "to use it all the same, put it first in the setting market.bars")
+
+
+def _delay(source: Source, want: Want) -> int:
     """How long after its close the newest bar may still change, in seconds."""
     if want.asset.asset_class == "crypto":
         return 5
-    return 120 if want.asset.asset_class in ("us", "currency") and want.interval != "1d" else 1200
+    is_prompt = source.module and want.asset.asset_class in ("us", "currency")  # a broker's free data is delayed
+    return 120 if is_prompt and want.interval != "1d" else 1200
 
 
 def _last_traded(hours: Hours | None, at: int) -> float:

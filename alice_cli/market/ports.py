@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Protocol
 
@@ -22,6 +22,18 @@ class BrokerQuote(Protocol):
     def as_of(self) -> datetime: ...
 
 
+class BrokerBars(Protocol):
+    """As a module of `remote/` gives them, and adjusted for splits."""
+
+    @property
+    def currency(self) -> str: ...
+    @property
+    def rows(self) -> list[list[float | None]]: ...
+
+
 @dataclass(frozen=True)
-class BrokerQuotes(Service):
-    quote: Callable[[str, str], BrokerQuote]  # account, symbol
+class Brokers(Service):
+    """Each call takes an account and a symbol."""
+
+    quote: Callable[[str, str], BrokerQuote]
+    bars: Callable[[str, str, timedelta, datetime, datetime], BrokerBars]  # of that length, from a time to a time

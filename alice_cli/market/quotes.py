@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from alice_cli.market.assets import CURRENCIES, Asset, identify
-from alice_cli.market.ports import BrokerQuotes
+from alice_cli.market.ports import Brokers
 from alice_cli.market.settings import MarketSettings
 from alice_cli.market.sources import Source, all_failed, source_named, unknown_to
 from gateway.api import AliceError, Clock, Home, Service, Unavailable, Value
@@ -47,7 +47,7 @@ class Quote(Value):
 
 class Quotes(Service):
     def __init__(
-        self, home: Home, clock: Clock, config: Config, fetcher: Fetcher, calendars: Calendars, brokers: BrokerQuotes
+        self, home: Home, clock: Clock, config: Config, fetcher: Fetcher, calendars: Calendars, brokers: Brokers
     ) -> None:
         self._clock, self._config, self._fetcher = clock, config, fetcher
         self._calendars, self._brokers = calendars, brokers

@@ -26,6 +26,11 @@ class Source:
         """Its lane in the worker, and the name of its budget."""
         return self.name.rpartition(":")[2]
 
+    @property
+    def hides_splits(self) -> bool:
+        """Whether it restates the past for splits without saying which, so that they cannot be undone."""
+        return self.adjusted != "none" and not self.lists_actions
+
     def function(self, name: str) -> str:
         return f"alice_cli.market.remote.{self.module}:{name}"
 
@@ -51,7 +56,7 @@ def source_named(name: str) -> Source:
         reach: dict[Interval, int | None] = dict.fromkeys(("1m", "5m", "15m", "1h", "1d"))
         return Source(name, "crypto", reach, options={"exchange": name.removeprefix("ccxt:")})
     if re.fullmatch(r"account:[a-z0-9_-]{1,40}", name):
-        return Source(name)
+        return Source(name, None, {"1m": 29, "5m": 90, "30m": 360, "1d": None}, "splits")
     if name not in _NAMED:
         hint = "use yahoo, cboe, ccxt:EXCHANGE or account:ID"
         raise BadInput(f'no source "{name[:50]}"{did_you_mean(name, _NAMED)}', hint)

@@ -7,10 +7,10 @@ when the venue has definitely not acted; any other exception leaves the outcome 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from alice_uta.core.fitting import Abilities
 from alice_uta.core.holdings import Activity, Holdings
@@ -19,10 +19,21 @@ from alice_uta.core.orders import Order, Terms
 from alice_uta.ledger import Ledger
 from alice_uta.settings import AccountSettings
 from gateway.api import Services
+from gateway.api.errors import NoData
 
 
 class Rejected(Exception):
     """The venue said no, for the reason given."""
+
+
+class PastBars(NamedTuple):
+    """Adjusted for splits. A row is its start in seconds since 1970, then open, high, low, close and volume.
+
+    A day starts at midnight UTC of its date.
+    """
+
+    currency: str
+    rows: list[list[float | None]]
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,10 @@ class Broker(ABC):
     def is_unbooked_fee(self, symbol: str, shortfall: Decimal) -> bool:
         """Whether a holding that is this much below the ledger's is a fee that the venue reports later."""
         return False
+
+    def bars(self, symbol: str, length: timedelta, start: datetime, end: datetime) -> PastBars:
+        """For research. `length` is 1, 5 or 30 minutes, or a day."""
+        raise NoData(f"{self.venue.account} gives no bars", "a crypto venue's are public: use ccxt:EXCHANGE")
 
     @abstractmethod
     def instrument(self, symbol: str) -> Instrument:

@@ -23,6 +23,8 @@ def candles(first, step, closes):
 class Yahoo:
     """Symbols are in Yahoo's spelling. A bar is served from the moment it begins, as a forming one is."""
 
+    volume = 1000
+
     def __init__(self, web, clock):
         self.clock, self.quoted, self.bars, self.events = clock, {}, defaultdict(list), defaultdict(dict)
         web.serve(f"{YAHOO}/v7/finance/quote", self._quotes)
@@ -70,7 +72,10 @@ class Yahoo:
             kind: {time: event for time, event in listed.items() if first <= time <= last}
             for kind, listed in self.events[symbol].items()
         }
-        result = {"meta": meta, "indicators": {"quote": [{**columns, "volume": [1000] * len(rows)} if rows else {}]}}
+        result = {
+            "meta": meta,
+            "indicators": {"quote": [{**columns, "volume": [self.volume] * len(rows)} if rows else {}]},
+        }
         result |= {"timestamp": [row[0] for row in rows], "events": {k: v for k, v in events.items() if v}}
         return {"chart": {"result": [result], "error": None}}
 

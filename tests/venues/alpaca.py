@@ -16,6 +16,7 @@ class Alpaca(Web, Market):
     refusals = {
         "keys": (403, {"message": "forbidden."}),
         "funds": (403, {"code": 40310000, "message": "insufficient buying power"}),
+        "recent": (403, {"message": "subscription does not permit querying recent SIP data"}),
         "missing": (404, {"code": 40410000, "message": "not found"}),
         "over": (422, {"code": 42210000, "message": "order is not cancelable"}),
     }
@@ -67,6 +68,20 @@ class Alpaca(Web, Market):
         book = {"ap": price, "as": 1, "ax": "V", "bp": price, "bs": 1, "bx": "V", "c": ["R"], "t": at, "z": "C"}
         trade = {"c": ["@"], "i": 1, "p": price, "s": 100, "t": at, "x": "V", "z": "C"}
         return {"symbol": symbol, "latestTrade": trade, "latestQuote": book}
+
+    @route("GET /v2/stocks/(.+)/bars")
+    def stock_bars(self, request, symbol):
+        """Two to a page, from the free plan. A test sets `bars` to pairs of a time and a price."""
+        latest = self.now() - timedelta(minutes=15)
+        first, last = (datetime.fromisoformat(request.get(name, latest.isoformat())) for name in ("start", "end"))
+        if last > latest:
+            raise No("recent")
+        rows = [
+            {"t": stamp(at), **dict.fromkeys("ohlc", price), "v": 7} for at, price in self.bars if first <= at <= last
+        ]
+        start = int(request.get("page_token", 0))
+        following = str(start + 2) if rows[start + 2 :] else None
+        return {"bars": rows[start : start + 2] or None, "symbol": symbol, "next_page_token": following}
 
     @route("GET /v1beta3/crypto/us/snapshots")
     def crypto_snapshot(self, request):

@@ -67,7 +67,14 @@ class Tws(Market):
         """The messages that answer one, with None to hang up."""
         self.requests.append(fields)
         handlers = {1: self.snapshot, 3: self.place, 4: self.cancel_order, 6: self.statement, 7: self.executions}
-        handlers |= {9: self.details, 16: self.open_orders, 81: self.samples, 91: self.rule, 99: self.completed}
+        handlers |= {
+            9: self.details,
+            16: self.open_orders,
+            20: self.history,
+            81: self.samples,
+            91: self.rule,
+            99: self.completed,
+        }
         if self.outage == "cut off":
             yield error(-1, 1100, "Connectivity between IB and Trader Workstation has been lost.")
         elif fields[0] == "71":
@@ -251,6 +258,12 @@ class Tws(Market):
             for id, symbol, kind, *_, home, currency, _ in found
         )
         yield [79, fields[1], len(found), *(field for row in rows for field in row)]
+
+    def history(self, _, fields):
+        """A test sets `bars` to pairs of a stamp and a price."""
+        cells = (cell for stamp, price in self.bars for cell in (stamp, *[price] * 4, 7, price, 1))
+        none = error(fields[1], 162, "Historical Market Data Service error message:HMDS query returned no data")
+        yield [17, fields[1], "", "", len(self.bars), *cells] if self.bars else none
 
     def snapshot(self, _, fields):
         id, listed = fields[2], next(self.listed[name] for name, id in IDS.items() if str(id) == fields[3])

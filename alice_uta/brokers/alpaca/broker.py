@@ -14,7 +14,7 @@ from alpaca.common.rest import RESTClient
 
 from alice_uta.brokers.alpaca import shapes
 from alice_uta.brokers.alpaca.shapes import Json
-from alice_uta.brokers.interface import Venue
+from alice_uta.brokers.interface import PastBars, Venue
 from alice_uta.brokers.outside import Outside, Window, matching, nonzero, number, paged, translated
 from alice_uta.brokers.transport import Transport, check_base_url
 from alice_uta.core.fitting import Abilities
@@ -25,7 +25,8 @@ from alice_uta.settings import AccountSettings
 from gateway.api import AliceError, BadInput, NotFound, Refused, Unavailable
 from gateway.api.values import parse_moment
 
-ORDERS_PER_PAGE, ACTIVITIES_PER_PAGE = 500, 100
+ORDERS_PER_PAGE, ACTIVITIES_PER_PAGE, BARS_PER_PAGE = 500, 100, 10_000
+TOO_RECENT = timedelta(minutes=16)  # the free plan refuses an end within 15, and with none it gives all that it may
 SECONDS_PER_REQUEST, BURST_SECONDS = 0.4, 19.0  # under 200 in any minute, for trading and for data each
 BOOKED_WITHIN = timedelta(days=4)  # fees and dividends come after the close, dated to the day before
 HIGHEST_CRYPTO_FEE = Decimal("0.0026")
@@ -124,6 +125,24 @@ class Alpaca(Outside):
         at, price = max(prices, key=lambda pair: pair[0])
         is_open = is_crypto or self._is_open()
         return Quote(symbol=symbol, price=price, bid=bid, ask=ask, source="Alpaca", as_of=at, market_open=is_open)
+
+    @translated
+    def bars(self, symbol: str, length: timedelta, start: datetime, end: datetime) -> PastBars:
+        if "/" in symbol:
+            return super().bars(symbol, length, start, end)
+        span = {"start": start, **({"end": end} if self.now() - end > TOO_RECENT else {})}
+        query = {name: f"{at:%Y-%m-%dT%H:%M:%SZ}" for name, at in span.items()}
+        query |= {"timeframe": "1Day" if length.days else f"{length.seconds // 60}Min", "adjustment": "split"}
+
+        def read(token: str | None) -> tuple[list[Json], str | None]:
+            page = self._data("v2", f"/stocks/{quote(symbol)}/bars", **query, limit=BARS_PER_PAGE, page_token=token)
+            return page["bars"] or [], page["next_page_token"]
+
+        seconds = length.total_seconds()  # a day is stamped with New York's midnight
+        rows = (
+            [parse_moment(bar["t"]).timestamp() // seconds * seconds, *map(bar.get, "ohlcv")] for bar in paged(read)
+        )
+        return PastBars("USD", list(rows))
 
     @translated
     def clock(self) -> MarketClock:
@@ -266,7 +285,7 @@ class Alpaca(Outside):
         self.line.spend(SECONDS_PER_REQUEST, burst=BURST_SECONDS)
         return self._client._request(method, path, fields)
 
-    def _data(self, version: str, path: str, **query: str) -> Any:
+    def _data(self, version: str, path: str, **query: object) -> Any:
         self.line.spend(SECONDS_PER_REQUEST, burst=BURST_SECONDS, lane="data")
         return self._client.get(path, query, base_url=BaseURL.DATA, api_version=version)
 

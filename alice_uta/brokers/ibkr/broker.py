@@ -1,17 +1,17 @@
 """Interactive Brokers as a broker. An order is known by its permanent id, and found by its order reference."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from ib_async import ExecutionFilter
 
-from alice_uta.brokers.ibkr import orders, reach
+from alice_uta.brokers.ibkr import history, orders, reach
 from alice_uta.brokers.ibkr.contracts import Contracts, symbol_of
 from alice_uta.brokers.ibkr.session import Message, Session, TwsError, ends_with, named
 from alice_uta.brokers.ibkr.valuing import Valuing
-from alice_uta.brokers.interface import Rejected, Venue
+from alice_uta.brokers.interface import PastBars, Rejected, Venue
 from alice_uta.brokers.outside import Outside, Window, translated
 from alice_uta.core.fitting import Abilities
 from alice_uta.core.holdings import Activity, Fill, Holdings, Split
@@ -79,6 +79,10 @@ class Ibkr(Outside):
     @translated
     def quote(self, symbol: str) -> Quote:
         return self._valuing.quote(self._contracts.named(symbol))
+
+    @translated
+    def bars(self, symbol: str, length: timedelta, start: datetime, end: datetime) -> PastBars:
+        return history.bars(self._session, self._contracts.named(symbol), length, start, end)
 
     @translated
     def clock(self) -> MarketClock:

@@ -69,7 +69,7 @@ def test_pages_run_back_from_the_newest_or_on_from_a_start(alice):
 
 
 def test_a_reply_that_is_cut_for_a_model_keeps_the_newest_bars(alice):
-    load(alice, days(range(1, 2001)))
+    load(alice, days(range(1, 2001), date(2020, 1, 1)))
     alice("""alice config set --key tools.groups --value '["market"]'""")
 
     text = alice("""alice mcp call --tool market_bars --arguments '{"symbol": "X", "limit": 2000}'""")["text"]

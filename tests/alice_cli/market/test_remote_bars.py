@@ -44,11 +44,13 @@ def test_cboe_stands_in_when_yahoo_limits_the_rate(online, web):
     web.play("openbb-cboe/test_cboe_equity_historical_fetcher_urllib3_v2.yaml")
     web.serve(f"{YAHOO}/v8/*", "Too Many Requests", 429)
 
-    found = online("alice market bars --symbol AAPL --as-of 2023-01-03 --limit 1")
+    found = online("alice market bars --symbol AAPL --start 2023-01-03 --limit 1")
 
     assert (found["source"], closes(found)) == ("cboe", [125.07])
-    assert "lists no splits" in found["warnings"][0]
     assert online.fails(5, "alice market bars --symbol 0700.HK")["code"] == "rate-limited"
+    past = "alice market bars --symbol AAPL --as-of 2020-01-02"
+    assert "cboe was not asked, since its prices are adjusted" in online.fails(5, past)["message"]
+    assert "lists no splits" in online(f"{past} --source cboe")["warnings"][0]
 
 
 def test_a_symbol_that_no_source_knows_is_not_found(online, web, yahoo):
