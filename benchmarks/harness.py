@@ -10,6 +10,7 @@ import sys
 import sysconfig
 import tempfile
 import time
+import timeit
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class Figure:
 
 class Bench:
     def __init__(self, folder, *, default_home=False):
+        self.folder = folder
         self.env = {
             "PATH": f"{SCRIPTS}:{os.environ['PATH']}",
             "HOME": str(folder),
@@ -46,29 +48,37 @@ class Bench:
 
     def call(self, line):
         """The JSON of a call, untimed."""
-        done = subprocess.run(
-            [*_argv(line), "--json"], env=self.env, cwd="/", stdin=subprocess.DEVNULL, capture_output=True
-        )
-        assert done.returncode == 0, f"{line}: {done.stderr.decode()}"
-        return json.loads(done.stdout)
+        return json.loads(self._run([*argv_of(line), "--json"]))
 
     def seconds(self, argv):
         start = time.perf_counter()
-        done = subprocess.run(argv, env=self.env, cwd="/", stdin=subprocess.DEVNULL, capture_output=True)
-        elapsed = time.perf_counter() - start
-        assert done.returncode == 0, f"{argv}: {done.stderr.decode()}"
-        return elapsed
+        self._run(argv)
+        return time.perf_counter() - start
 
-    def ratio(self, line, *, runs=41, before=None):
+    def _run(self, argv):
+        secrets = b'{"key": "made-up"}' * ("--secrets-stdin" in argv)
+        done = subprocess.run(argv, env=self.env, cwd=self.folder, input=secrets, capture_output=True)
+        assert done.returncode == 0, f"{argv}: {(done.stderr or done.stdout).decode()}"
+        return done.stdout
+
+    def ratio(self, line, *, runs=41, before=None, after=None):
         """The median time of a call over that of bare Python, run in turns. `line` may be a function that gives one."""
         ours, bare = [], []
         for _ in range(runs):
             if before:
                 before()
-            argv = _argv(line() if callable(line) else line)
+            argv = argv_of(line() if callable(line) else line)
             bare.append(self.seconds(BARE_PYTHON))
             ours.append(self.seconds(argv))
+            if after:
+                after()
         return statistics.median(ours) / statistics.median(bare)
+
+    def ratio_of(self, work, *, runs=41):
+        """The same for a function, such as a request."""
+        pairs = [(self.seconds(BARE_PYTHON), timeit.timeit(work, number=1)) for _ in range(runs)]
+        bare, ours = map(statistics.median, zip(*pairs, strict=True))
+        return ours / bare
 
     def cold(self, line):
         return self.ratio(line, runs=9, before=self.stop)
@@ -91,6 +101,6 @@ def scratch(**options):
             bench.stop()
 
 
-def _argv(line):
+def argv_of(line):
     binary, *rest = shlex.split(line)
     return [str(SCRIPTS / binary), *rest]

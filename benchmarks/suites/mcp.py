@@ -7,16 +7,17 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 from benchmarks.harness import BARE_PYTHON, SCRIPTS, Figure, scratch
+from benchmarks.heavy.home import heavy
 
 READS = {"git_status": {}, "git_log": {"limit": 20}, "account_portfolio": {"account": "sim"}}
 
 
-def reads(bench):
+def reads(bench, size):
     async def time_them():
         server = StdioServerParameters(command=str(SCRIPTS / "alice"), args=["mcp"], env=bench.env, cwd="/")
         async with Client(server) as client:
             listing = (await client.list_tools()).model_dump_json(exclude_none=True, by_alias=True)
-            figures = [Figure("MCP: the default listing", len(listing) / 1000, 20, " KB")]
+            figures = [Figure("MCP: the default listing", len(listing) / 1000, 20, " KB")] * (size == "new")
             for name, arguments in READS.items():
                 ours, bare = [], []
                 for _ in range(41):
@@ -24,12 +25,13 @@ def reads(bench):
                     start = time.perf_counter()
                     assert not (await client.call_tool(name, arguments)).is_error
                     ours.append(time.perf_counter() - start)
-                figures.append(Figure(f"MCP: `{name}`", statistics.median(ours) / statistics.median(bare), 0.5))
+                figures.append(Figure(f"MCP: `{name}`, {size}", statistics.median(ours) / statistics.median(bare), 0.5))
             return figures
 
     return anyio.run(time_them)
 
 
 def measure():
-    with scratch() as bench:
-        yield from reads(bench)
+    for size, home in (("new", scratch), ("heavy", heavy)):
+        with home() as bench:
+            yield from reads(bench, size)
