@@ -1,5 +1,6 @@
 """Time zones as people name them, and wall-clock times on the days that clocks change."""
 
+import re
 import zoneinfo
 from bisect import bisect_left
 from datetime import UTC, datetime, tzinfo
@@ -11,6 +12,8 @@ from pydantic import AfterValidator
 from gateway.api import did_you_mean
 
 LOCAL = "local"
+
+_WITHOUT_SUMMER = ("est", "mst")  # IANA names, but an hour off New York and Denver for most of the year
 
 
 def zone(name: str) -> tzinfo:
@@ -40,6 +43,8 @@ def _names() -> dict[str, str]:
 
 def _known(typed: str) -> str:
     key = typed.strip().lower().replace(" ", "_")
+    if key in _WITHOUT_SUMMER or (key not in _names() and re.fullmatch(r"[a-z]{1,3}t|(utc|gmt)?[+-][\d:]+", key)):
+        raise ValueError("name a place, such as America/New_York, so that its summer time is followed")
     if key not in _names():
         near = did_you_mean(key, _names().values())
         raise ValueError(f"it is no IANA time zone{near or f'; write one such as America/New_York, or {LOCAL}'}")

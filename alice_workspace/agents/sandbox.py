@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import shutil
 import sysconfig
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,8 @@ from gateway.storage import files
 from gateway.storage.config import Config
 
 MENDING = "on Linux, install bubblewrap and allow it user namespaces; see: alice doctor"
+
+_LOGIN_PROFILES = (".profile", ".zprofile")
 
 
 class Sandbox(Service):
@@ -103,11 +106,13 @@ class Sandbox(Service):
         sessions = {place: store / name for name, place in footprint.sessions.items()}
         for folder in (socket, *sessions.values()):
             files.make_folder(folder)
-        seeds = {place: store / "seeds" / place.name for place in footprint.copies}
-        for place, seed in seeds.items():
-            files.replace(seed, footprint.copies[place])
-        logins = {path: path for path in footprint.logins if path.is_file()}
         extra = [home / path.removeprefix("~/") for path in self._config.get(SandboxSettings).readable]
+        profile = f"export PATH={shlex.quote(launch.environment['PATH'])}\n".encode()  # /etc/profile may reset it
+        copies = {home / name: profile for name in _LOGIN_PROFILES if home / name not in extra} | dict(footprint.copies)
+        seeds = {place: store / "seeds" / place.name for place in copies}
+        for place, seed in seeds.items():
+            files.replace(seed, copies[place])
+        logins = {path: path for path in footprint.logins if path.is_file()}
         return bubblewrap.View(
             user_home=home,
             alice_home=self._home.path,

@@ -18,6 +18,8 @@ from gateway.api.values import spell_duration
 DEFAULT_GRACE = timedelta(hours=1)
 CONDITION_INTERVAL = timedelta(minutes=1)  # for an `if` with no `when`
 
+_CRON_EXAMPLE = '{kind: cron, cron: "30 9 * * 1-5", timezone: local}'
+
 Status = Literal["backlog", "todo", "in_progress", "done", "canceled"]
 Priority = Literal["urgent", "high", "medium", "low", "none"]
 Assignee = Literal["@new-each-run", "@new-then-resume", "@human", "@unassigned"]
@@ -40,6 +42,12 @@ def _whole_seconds(span: timedelta) -> timedelta:
     return span
 
 
+def _not_months(typed: object) -> object:
+    if re.fullmatch(r"\d+ ?M", str(typed)):
+        raise ValueError('M could be minutes or months; write m for minutes, or for months a cron such as "0 9 1 * *"')
+    return typed
+
+
 Span = Annotated[Duration, AfterValidator(_whole_seconds)]
 
 
@@ -47,8 +55,12 @@ class _Strict(Value, extra="forbid"):
     @classmethod
     def read(cls, fields: Fields, prefix: str = "") -> Self:
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for name in fields.keys() - known:
+        for name in (name for name in fields if name not in known):
+            if not prefix and any(name in kind.model_fields for kind, _ in KINDS.values()):
+                raise BadInput(f'"{name}" belongs inside when, as in when: {_CRON_EXAMPLE}')
             near = did_you_mean(name, known) or f"; the fields are {', '.join(known)}"
+            if prefix and fields[name] is None:
+                near = "; between { and }, put a value that has a comma in quotes"
             raise BadInput(f'no field "{prefix}{name[:60]}"{near}')
         try:
             return cls.model_validate({name: value for name, value in fields.items() if value is not None})
@@ -91,7 +103,7 @@ class At(Timed):
 
 
 class Every(Timed):
-    every: Span
+    every: Annotated[Span, BeforeValidator(_not_months)]
 
     def stretches(self, anchor: datetime) -> timetable.Stretches:
         return timetable.every(self.every, anchor)
@@ -136,7 +148,7 @@ KINDS: dict[str, tuple[type[When], str]] = {
 
 def _when(typed: Any) -> Any:
     if not isinstance(typed, dict):
-        raise ValueError('write it as {kind: every, every: 1h} or {kind: cron, cron: "30 9 * * 1-5", timezone: local}')
+        raise ValueError(f"write it as {{kind: every, every: 1h}} or {_CRON_EXAMPLE}")
     kind = (typed.get("kind") or next((kind for kind, (_, field) in KINDS.items() if field in typed), "")).lower()
     if kind not in KINDS:
         raise BadInput(f'when.kind "{kind[:60]}": it should be one of {", ".join(KINDS)}')

@@ -20,6 +20,8 @@ END_OF_TIME = int(datetime(9000, 1, 1, tzinfo=UTC).timestamp())
 
 Stretches = Callable[[int], Iterator[Sequence[int]]]  # from about the given second on
 
+_RANGE_OF_ONE = re.compile(r"\b0*(\w+)-0*\1\b(/\d+)?", re.I)  # croniter reads 9-9 as every hour
+
 
 @dataclass(frozen=True)
 class Passed:
@@ -93,6 +95,9 @@ def check_cron(expression: str) -> str:
     expression = " ".join(expression.split())
     if not re.fullmatch(r"@\w+|(\S+ ){4}\S+", expression) or re.search(r"(?i)(^|[ ,])[rh]\b", expression):
         raise ValueError('write five fields (minute hour day month weekday), such as "30 9 * * 1-5"')
+    for field, (size, unit) in zip(expression.split(), ((60, "m"), (24, "h"), (31, "d")), strict=False):
+        if (step := re.search(r"/(\d+)", field)) and int(step[1]) > size:
+            raise ValueError(f"cron cannot step by more than {size}; write {{kind: every, every: {step[1]}{unit}}}")
     if not _first_day(expression, date(2000, 1, 1)):
         raise ValueError("there is no such day, so it could never fire")
     return expression
@@ -109,7 +114,7 @@ class _Cron:
 def _parse(expression: str) -> _Cron:
     from croniter import croniter
 
-    parsed = croniter(expression)  # its errors are ValueErrors
+    parsed = croniter(_RANGE_OF_ONE.sub(r"\1", expression))  # its errors are ValueErrors
     minutes, hours = (
         range(size) if field == ["*"] else sorted(map(int, field))
         for field, size in zip(parsed.expanded, (60, 24), strict=False)

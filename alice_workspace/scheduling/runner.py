@@ -174,7 +174,9 @@ class Runner(Service):
             if has_traded:
                 notice = "failed after it committed a trade, so it is not retried. See `alice-uta git log`."
             else:
-                step |= {"retry": due.firing, "held": False}  # a retry asks its `if` again
+                step["retry"] = due.firing
+                if run.events_after is not None:  # it started. An `if` that could not be judged has not turned false
+                    step["held"] = False
             if failures >= FAILURES_BEFORE_A_PAUSE:
                 step |= {"paused": True, "retry": None}
                 notice = f"is paused after {failures} failures in a row. Once it is mended: `{how_to_resume(job)}`"

@@ -27,17 +27,22 @@ _FAMILIES = {
     "commit": "created expired failed pushed refused rejected requested unknown withdrawn",
     "config": "changed",
     "cron": "done error fire",
+    "evolution": "off on",
     "grant": "added revoked",
     "guard": "removed set",
+    "home": "restored",
     "inbox": "posted",
     "ledger": "repaired",
     "news": "arrived feed-failed pruned",
     "order": "cancelled expired filled partial rejected settled",
+    "passphrase": "reset set",
     "position": "adjusted",
+    "secret": "removed set",
     "snapshot": "failed",
     "track": "added changed removed",
     "vault": "locked unlocked",
-    "workspace": "created",
+    "web": "signed-in",
+    "workspace": "created removed restored",
 }
 TYPES = [f"{family}.{what}" for family, members in _FAMILIES.items() for what in members.split()]
 

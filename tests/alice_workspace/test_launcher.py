@@ -118,6 +118,7 @@ def test_settings_are_read_only_a_login_can_be_renewed_and_the_rest_of_the_home_
     for name, text in mine.items():
         (user / name).parent.mkdir(parents=True, exist_ok=True)
         (user / name).write_text(text)
+    shown = set(mine) - {".ssh/id", ".claude/projects/x"}
     changed = [*mine, ".claude/hooks/new.sh", ".claude/CLAUDE.md", ".bashrc"]
 
     reply = run(f"""
@@ -129,10 +130,7 @@ def test_settings_are_read_only_a_login_can_be_renewed_and_the_rest_of_the_home_
     after = {str(path.relative_to(user)): path.read_text() for path in user.rglob("*") if path.is_file()}
     assert (reply.text, reply.sandbox) == ("committed", "bubblewrap")
     assert after == mine | {".claude/.credentials.json": "new"}
-    assert set((main.path / "seen").read_text().replace("./", "").split()) == set(mine) - {
-        ".ssh/id",
-        ".claude/projects/x",
-    }
+    assert set((main.path / "seen").read_text().replace("./", "").split()) == {*shown, ".profile", ".zprofile"}
     assert "oauthAccount" in (state := (main.path / "state").read_text())
     assert "/private" not in state
 
@@ -151,6 +149,12 @@ def test_only_renewed_tokens_come_back_from_a_login_that_can_name_a_command(run,
     run(f"grep -q api_key ~/{file} && {saying(written)} > ~/{file}", agent=agent)
 
     assert json.loads((user / file).read_text()) == login | {"a": renewed}
+
+
+def test_a_login_shell_finds_the_binaries(run):
+    needs_bubblewrap()
+
+    assert run("""reply "$(bash -lc 'command -v alice-uta')" """).text.endswith("/run/bin/alice-uta")
 
 
 def test_a_folder_of_the_workspace_on_path_is_neither_run_from_nor_mounted(alice, run, main, tmp_path):

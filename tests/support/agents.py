@@ -2,16 +2,16 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from alice_workspace.agents import bubblewrap
 from tests.support.desk import SCRIPTS
-from tests.support.outside import CLIENTS, missing, program
+from tests.support.outside import missing, program
 
 KEY = "made-up-model-key"
-NODE = CLIENTS.parents[1] / "node22/bin"  # Pi needs Node 22
 
 _ON_REQUEST = pytest.mark.skipif(not os.environ.get("ALICE_TEST_ALL_AGENTS"), reason="needs make test-agents")
 EVERY_AGENT = ["claude", "codex", *(pytest.param(name, marks=_ON_REQUEST) for name in ("opencode", "pi", "gemini"))]
@@ -34,7 +34,7 @@ stream_max_retries = 0
 
 def use_mock(installed, agent, mock, model="gpt-5.5"):
     """Call it before anything starts the gateway, if the gateway is to start the agent by itself."""
-    folders = [program(agent).parent, NODE if NODE.exists() else program("node").parent]
+    folders = [program(agent).parent, program("node").parent]
     installed.env["PATH"] = ":".join([*map(str, folders), "/usr/bin", "/bin"])
     installed.env["PATH"] += f":{SCRIPTS}"
     variables, settings = _CONFIGURE[agent](mock.url, model)
@@ -63,6 +63,8 @@ def _opencode(url, _):
 
 
 def _pi(url, _):
+    if int(subprocess.check_output([program("node"), "--print", "parseInt(process.versions.node)"])) < 22:
+        missing("Node 22 on PATH, for Pi")
     provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "$MOCK_API_KEY", "models": [{"id": "m"}]}
     return {"MOCK_API_KEY": KEY, "PI_OFFLINE": "1", "PI_TELEMETRY": "0"}, {
         ".pi/agent/models.json": {"providers": {"mock": provider}},

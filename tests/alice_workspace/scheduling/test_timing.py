@@ -32,6 +32,14 @@ def test_the_zone_is_the_issues_and_the_listing_shows_it(desk):
     assert (row["when"], row["next_run"]) == ("cron 30 9 * * 1-5 America/New_York", "2027-01-06T09:30:00-05:00")
 
 
+def test_a_range_of_one_is_that_one_value(desk):
+    desk.write("a", 'when: {kind: cron, cron: "30-30 09-9 * * fri-FRI", timezone: UTC}')
+
+    times = desk("next --id a --after 2027-01-04 --count 2")["times"]
+
+    assert times == ["2027-01-08T09:30:00+00:00", "2027-01-15T09:30:00+00:00"]
+
+
 def test_a_calendar_skips_the_days_on_which_the_exchange_is_shut(desk):
     nyse = ", calendar: XNYS"
     assert preview(desk, cron("0 9 * * *", more=nyse), "2027-01-15", 2) == ["01-15 14:00", "01-19 14:00"]

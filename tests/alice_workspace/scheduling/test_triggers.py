@@ -1,9 +1,12 @@
 from datetime import date, timedelta
 from pathlib import Path
+from unittest.mock import Mock
 
+from alice_cli.analysis.conditions import Conditions
 from alice_cli.news.archive import Archive
 from alice_cli.news.item import Story
 from alice_workspace.agents.interface import Reply
+from gateway.api import Unavailable
 
 HOURLY = "when: {kind: every, every: 1h}"
 
@@ -41,6 +44,26 @@ def test_a_condition_that_cannot_be_judged_is_a_failure_and_calls_no_model(desk)
     desk.pass_(hours=1)
 
     assert (desk.outcomes(), desk.agent.calls, desk("show --id a")["state"]) == (["failed"], [], "backing-off")
+
+
+def test_a_gap_in_the_data_does_not_repeat_the_run_of_a_condition_that_stayed_true(desk, monkeypatch):
+    answers = [True, Unavailable("the source is down"), True, True]
+    monkeypatch.setattr(Conditions, "holds", Mock(side_effect=answers))
+    desk.write("a", 'if: bars("ACME").close[-1] < 100')
+
+    desk.pass_(3, minutes=1)
+
+    assert (desk.outcomes(), desk("show --id a")["state"]) == (["done", "failed"], "scheduled")
+
+
+def test_a_conditions_failed_run_is_retried_while_it_holds(desk, monkeypatch):
+    monkeypatch.setattr(Conditions, "holds", Mock(side_effect=[True, Unavailable("the source is down"), True, True]))
+    desk.agent.act = Mock(side_effect=[Reply(error="overloaded"), "CHAT_NO"])
+    desk.write("a", 'if: bars("ACME").close[-1] < 100')
+
+    desk.pass_(3, minutes=1)
+
+    assert desk.outcomes() == ["failed", "failed", "done"]
 
 
 def test_a_command_has_its_workspaces_authority_and_stamp(desk, alice, tmp_path):
