@@ -61,7 +61,7 @@ RECIPES = {
     "alice web stop": Recipe(before=("alice web --no-open",)),
     "alice-uta account add": Recipe("--id new --broker sim", after=("alice-uta account remove --account new --yes",)),
     "alice-uta account remove": Recipe("--account new --yes", ("alice-uta account add --id new --broker sim",)),
-    "alice-uta account set": Recipe("--account replay --read-only false"),
+    "alice-uta account set": Recipe("--account replay --writable"),
     "alice-uta account halt": Recipe("--account sim", after=("alice-uta account resume",)),
     "alice-uta account resume": Recipe(before=("alice-uta account halt --account sim",)),
     "alice-uta account history": Recipe("--account sim"),

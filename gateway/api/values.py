@@ -91,10 +91,14 @@ def parse_moment(typed: object, *, end_of_day: bool = False) -> datetime:
     text = str(typed).strip()
     try:
         if len(text) <= len("2024-05-01"):
-            return datetime.combine(date.fromisoformat(text), time(23, 59, 59) if end_of_day else time(), UTC)
-        return parse_moment(datetime.fromisoformat(text))
+            moment = datetime.combine(date.fromisoformat(text), time(23, 59, 59) if end_of_day else time())
+        else:
+            moment = datetime.fromisoformat(text)
     except ValueError:
         raise ValueError("write a date or time such as 2024-05-01 or 2024-05-01T09:30-04:00") from None
+    if not 1800 <= moment.year <= 2200:
+        raise ValueError("the year must be from 1800 to 2200")
+    return parse_moment(moment)
 
 
 def harmless(text: str, *, one_line: bool = False) -> str:
