@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple, Self, TypeVar
+from urllib.parse import urlsplit
 
 from gateway.api import AliceError, Clock, Page, Service
 from gateway.api.errors import NoData, NoKey
 from gateway.api.fetching import Fetched, Fetcher, Request
+from gateway.api.hosts import is_loopback
 from gateway.api.providers import ProviderSettings
 from gateway.api.results import main_list
 from gateway.api.sourced import Sourced
@@ -19,6 +21,7 @@ from traderhub.sources.routes import ROUTES
 
 EDITION = 1  # raise it when a shape's output changes, so that tables kept in the old form are not read
 SERVER_LOGIN = "openbb"
+_FOLLOW = "traderhub.sources.worker.job:follow"
 
 S = TypeVar("S", bound=Sourced)
 
@@ -110,9 +113,8 @@ class Hub(Service):
                 query.then(table)
             return table
 
-        return Request(
-            route.provider, "traderhub.sources.worker.job:follow", arguments, route.lifetime, private, digest
-        )
+        is_local = is_loopback(urlsplit(server).hostname) if server else route.is_bundled
+        return Request(route.provider, _FOLLOW, arguments, route.lifetime, private, digest, is_local=is_local)
 
 
 def known_by(as_of: datetime) -> date:

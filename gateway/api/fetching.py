@@ -27,7 +27,7 @@ class Request:
 
     `private` holds further arguments, such as a key, that are no part of the request's identity and are never stored.
     `digest` runs in the gateway on each new answer, even one that nobody waited for, and what it returns is what is
-    kept. With no `lifetime` nothing is kept.
+    kept. With no `lifetime` nothing is kept. One that `is_local` stays on this machine, and so is made offline too.
     """
 
     provider: str
@@ -37,6 +37,7 @@ class Request:
     private: Mapping[str, Any] = field(default_factory=dict, repr=False)
     digest: Callable[[Any], Any] | None = None
     deadline: float = DEADLINE_SECONDS
+    is_local: bool = False
 
     @cached_property
     def key(self) -> str:
@@ -128,7 +129,7 @@ class Fetcher(Service):
 
     def _fetch(self, request: Request) -> Fetched:
         provider, asked = request.provider, self._clock.now()
-        if self._worker.is_offline:
+        if self._worker.is_offline and not request.is_local:
             raise not_asked(provider)
         self._providers.spend(provider)
         try:

@@ -19,7 +19,7 @@ _WORDS: dict[Tone, str] = {
 }
 _TONES = {word: tone for tone, words in _WORDS.items() for word in words.split()}
 _SIGNED = re.compile("pnl|change|return|realized")
-_UNGROUPED = re.compile("hash|head|id$|symbol|year|^port$|cik|code|value_text")
+_UNGROUPED = re.compile("hash|head|id$|symbol|year$|^port$|cik|code|value_text")
 
 
 def is_amount(name: str, value: str) -> bool:

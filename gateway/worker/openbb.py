@@ -23,7 +23,7 @@ def annotated(
     kind = resolve(fetcher)
     if contact and provider == "sec":
         introduce(contact)
-    with statuses_heeded(provider):
+    with statuses_heeded(provider, whole=True):
         answer = asyncio.run(kind.fetch_data(params, credentials or {}))
         answer, metadata = getattr(answer, "result", answer), getattr(answer, "metadata", None)
         if not answer:

@@ -19,6 +19,7 @@ from gateway.worker.jobs import resolve
 from gateway.worker.openbb import introduce
 
 USER = "alice"
+CACHE_BYTES = 100 << 20  # for each provider that has no setting of its own, and would grow to 1 GB
 
 
 def guarded(app: ASGIApp, port: int, password: str, contact: str | None) -> ASGIApp:
@@ -53,6 +54,7 @@ def serve(port: int) -> None:
         offline.enforce()
         offline.enforce_in_curl()
     print("Loading OpenBB, which takes a while…", file=sys.stderr)
+    resolve("diskcache:DEFAULT_SETTINGS")["size_limit"] = CACHE_BYTES
     stored, contact = os.environ.pop("SERVE_PASSWORD", None), os.environ.get("SEC_CONTACT")
     app, password = resolve("openbb_core.api.rest_api:app"), stored or secrets.token_urlsafe(24)
     app.user_middleware = [one for one in app.user_middleware if one.cls is not CORSMiddleware]

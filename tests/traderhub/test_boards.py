@@ -8,6 +8,7 @@ import pytest
 from tests.support.outside import fixture
 from tests.traderhub import answers
 from tests.traderhub.answers import OECD, by, column, days
+from traderhub.countries import LARGE
 
 US = "USA: United States"
 
@@ -107,11 +108,21 @@ def test_the_calendar_shows_the_largest_companies_and_says_what_it_left_out(hub,
 
     board = hub("board get --board calendar")
 
-    assert column(board["rows"], "symbol") == [f"S{n}" for n in range(12, 2, -1)]
+    assert column(board["rows"], "symbol") == [f"S{n}" for n in range(12, 4, -1)]
     assert (board["rows"][0]["eps_estimate_usd"], board["dividends"][0]["usd_per_share"]) == ("-0.25", "0.2775")
     assert by(board["ipos"], "symbol", "offer_usd_millions") == {"SOON": "115"}
-    assert "10 of 12 earnings" in board["note"]
+    assert "8 of 12 earnings" in board["note"]
     assert len(hub("board get --board calendar --full")["rows"]) == 12
+
+
+def test_a_week_with_nothing_on_the_calendar_is_an_answer_and_is_kept(hub, web):
+    answers.nasdaq(web, "*", None)
+
+    board = hub("board get --board calendar")
+    web.down = True
+
+    assert (board["missing"], "Nasdaq lists no IPOs" in board["note"]) == ([], True)
+    assert hub("board get --board calendar") == board
 
 
 def test_valuation_turns_yahoos_yields_into_multiples(hub, web):
@@ -160,8 +171,15 @@ def test_global_macro_keeps_each_figures_own_period(hub, web):
         "4.15",
         "100.412",
     ]
-    assert (us["periods"], us["inflation_period"]) == ("2026-10..2026-12", "2026-11")
-    assert (china["periods"], china["rate_10y_percent"]) == ("2026-10", None)
+    assert (us["oldest"], us["inflation_period"]) == ("2026-10", "2026-11")
+    assert (china["country"], china["oldest"], china["rate_10y_percent"]) == ("China", "2026-10", None)
+
+
+def test_global_macro_is_a_screenful(online, web):
+    figures = {f"2026-{month:02}": -100.123 - month for month in range(1, 12)}
+    answers.oecd(web, "*", {f"{code}: {name}": figures for code, name in LARGE.items()})
+
+    assert len(online.run("traderhub board get --board global-macro", width=80).out.splitlines()) <= 24
 
 
 def test_shipping_sets_the_last_week_against_the_year_before(hub, web):

@@ -4,6 +4,7 @@ from datetime import date, datetime
 import pytest
 
 from tests.support.outside import fixture
+from tests.support.web import ReroutedWorker
 from tests.traderhub import answers
 from tests.traderhub.answers import OECD, by, column
 
@@ -23,9 +24,8 @@ def test_fred_search(hub, web, keys):
 
     found = hub('economy fred-search --query "leading (index"')["series"]
 
-    assert all("index" in json.dumps(row).lower() or row["unit"] for row in found)
+    assert [found[1][name] for name in ("id", "unit", "until")] == ["BBKMLEIX", "standard deviations", "2024-08-01"]
     assert web.asked[0].query["search_text"] == "leading;index"
-    assert found[0]["id"]
 
 
 def test_a_long_series_is_paged_and_can_be_saved_whole(hub, online, web, keys, tmp_path):
@@ -44,6 +44,7 @@ def test_a_long_series_is_paged_and_can_be_saved_whole(hub, online, web, keys, t
 def test_fred_is_asked_for_the_vintage_of_as_of(hub, web, keys):
     about = {"title": "GDP", "units": "Billions of Dollars", "frequency": "Quarterly", "seasonal_adjustment": "SAAR"}
     web.serve(f"{FRED}/fred/series", {"seriess": [about]})
+    web.serve(f"{FRED}/fred/series?realtime_end=2024-05-01", {"seriess": [about | {"units": "Millions of Dollars"}]})
 
     def vintage(asked):
         value = "28284.498" if asked.query.get("realtime_end") == "2024-05-01" else "28624.069"
@@ -51,10 +52,20 @@ def test_fred_is_asked_for_the_vintage_of_as_of(hub, web, keys):
 
     web.serve(f"{FRED}/fred/series/observations", vintage)
 
-    assert first(hub("economy fred-series --id GDP --as-of 2024-05-01")) == "2024-Q1 GDP 28284.498 USD billions"
+    assert first(hub("economy fred-series --id GDP --as-of 2024-05-01")) == "2024-Q1 GDP 28284.498 USD millions"
     assert first(hub("economy fred-series --id GDP")) == "2024-Q1 GDP 28624.069 USD billions"
     assert hub("economy fred-series --id GDP --yoy")["latest"][0]["unit"] == "percent change on a year before"
     assert web.calls("observations")[-1].query["units"] == "pc1"
+
+
+def test_a_series_with_nothing_in_the_span_is_named(hub, web, keys):
+    fred(web, "series")
+    point = {"realtime_start": "", "realtime_end": "", "date": "2027-01-04", "value": "1"}
+    web.serve(
+        f"{FRED}/fred/series/observations", lambda asked: {"observations": [point] * ("SP500" in asked.query.values())}
+    )
+
+    assert "FRED has nothing for ENDED" in hub("economy fred-series --id SP500,ENDED")["note"]
 
 
 def test_fred_regional(hub, web, keys):
@@ -85,7 +96,9 @@ def test_spot_prices(hub, web, keys):
     assert (gas["source"], gas["as_of"][:10], gas["latest"][0]["unit"]) == ("fred", "2024-07-10", "USD per million Btu")
 
 
-def test_bls_search_needs_no_key_and_no_network(hub, web):
+def test_bls_search_needs_no_key_and_no_network(hub, web, monkeypatch):
+    monkeypatch.setattr(ReroutedWorker, "is_offline", True)
+
     found = hub('economy bls-search --survey jolts --query "JTS000000000000000JOL"')["series"]
 
     assert column(found, "id") == ["JTS000000000000000JOL"]
@@ -172,7 +185,7 @@ def test_inflation_follows_a_country_to_the_newer_classification(hub, web):
 
     prices = hub("global cpi --country japan --since 2021-01-01")
 
-    assert (first(prices), prices["total"]) == ("2026-11 Japan 2.9 percent", 1)
+    assert (first(prices), prices["total"]) == ("2026-11 Japan 2.9 percent change on a year before", 1)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,11 @@ def macro(hub: Hub, _: bool) -> Board:
     }
     names = {"inflation": {LARGE["USA"]: "CPI inflation"}, "jobs": {LARGE["USA"]: "unemployment"}}
     parts = Parts.fetch(hub, queries)
-    return parts.board("macro", rows=[row for name in queries for row in parts.readings(name, names.get(name))])
+    rows = [row for name in queries for row in parts.readings(name, names.get(name))]
+    parts.note("Inflation is on a year before." if "inflation" in parts.tables else None)
+    return parts.board(
+        "macro", rows=[row.but(unit="percent") if row.series == "CPI inflation" else row for row in rows]
+    )
 
 
 def global_macro(hub: Hub, _: bool) -> Board:
@@ -45,10 +49,10 @@ def global_macro(hub: Hub, _: bool) -> Board:
             row |= {"trend": reading["trend"]} if route == "leading" else {}
     rows = []
     for country, row in countries.items():
-        periods = sorted({row[period] for _, period in _MEASURES.values() if period in row})
-        rows.append(Economy(country=country, periods="..".join(dict.fromkeys([periods[0], periods[-1]])), **row))
+        oldest = min(row[period] for _, period in _MEASURES.values() if period in row)
+        rows.append(Economy(country=country, oldest=oldest, **row))
     parts.note("Inflation is on a year before. A leading index above 100 points to growth above trend.")
-    parts.note("The OECD has no figure where there is a gap.")
+    parts.note("Each figure is its latest, and oldest is the period of a row's oldest. A gap is one the OECD lacks.")
     return parts.board("global-macro", rows=sorted(rows, key=lambda row: row.country))
 
 
@@ -60,7 +64,7 @@ def shipping(hub: Hub, _: bool) -> Board:
     return parts.board("shipping", rows=[Chokepoint(**row) for row in parts.rows("traffic")])
 
 
-def fed(hub: Hub, _: bool) -> Board:
+def fed(hub: Hub, full: bool) -> Board:
     """The Fed's holdings, dealers' positions and the latest FOMC papers."""
     queries = {
         "balance sheet": Query("fed holdings"),
@@ -73,6 +77,8 @@ def fed(hub: Hub, _: bool) -> Board:
     rows = parts.readings("balance sheet", held)
     rows += parts.readings("dealers' Treasuries", {"total": "dealers, UST"})
     rows += parts.readings("dealers' MBS", {"total": "dealers, MBS"})
-    papers = (next((row for row in parts.rows("papers") if row["kind"] == kind), None) for kind in _PAPERS)
+    kinds = _PAPERS if full else _PAPERS[:2]
+    papers = (next((row for row in parts.rows("papers") if row["kind"] == kind), None) for kind in kinds)
     parts.note("The Fed's figures are securities held, not total assets. Dealers' are net positions.")
+    parts.note(None if full else "--full adds the other kinds of paper.")
     return parts.board("fed", rows=rows, documents=[Document(**row) for row in papers if row])

@@ -33,12 +33,14 @@ def calendar(hub: Hub, full: bool) -> Board:
     routes = {"earnings": "earnings calendar", "dividends": "dividend calendar", "IPOs": "ipo calendar"}
     parts = Parts.fetch(hub, {name: Query(route) for name, route in routes.items()})
     parts.note(None if full else "Earnings are those of the largest companies.")
-    earnings = [Earnings(**row) for row in parts.rows("earnings", None if full else 10)]
+    for name, table in parts.tables.items():
+        parts.note(None if table.rows else f"Nasdaq lists no {name} for these days.")
+    earnings = [Earnings(**row) for row in parts.rows("earnings", None if full else 8)]
     return parts.board(
         "calendar",
         rows=sorted(earnings, key=lambda row: row.date),
-        dividends=[Dividend(**row) for row in parts.rows("dividends", None if full else 5)],
-        ipos=[Offering(**row) for row in parts.rows("IPOs", None if full else 5)],
+        dividends=[Dividend(**row) for row in parts.rows("dividends", None if full else 3)],
+        ipos=[Offering(**row) for row in parts.rows("IPOs", None if full else 3)],
     )
 
 

@@ -52,7 +52,7 @@ class Economy(Row):
     rate_3m_percent: Number | None = None
     rate_10y_percent: Number | None = None
     leading_index: Number | None = None
-    periods: Annotated[str, about("The oldest and newest of this row's.")]
+    oldest: Annotated[str, about("The period of this row's oldest figure.")]
     trend: Annotated[Trend, about("Of the leading indicator.")] = None
     inflation_period: Period = None
     rate_3m_period: Period = None

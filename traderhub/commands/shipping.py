@@ -13,7 +13,7 @@ class Port(Row):
     code: str
     name: str
     country: str
-    ships_a_year: int
+    yearly_ships: int
     main_trade: str | None
 
 

@@ -34,3 +34,5 @@ class Route(NamedTuple):
     days: tuple[int, int] | None = None
     fixed: Mapping[str, Any] = {}
     needs_key: bool = False
+    is_bundled: bool = False  # the provider's package holds the data
+    may_be_empty: bool = False  # as a week without IPOs is, which is an answer and is kept like one

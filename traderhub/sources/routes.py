@@ -24,6 +24,11 @@ def _keyed(route: Route) -> Route:
     return route._replace(needs_key=True)
 
 
+def _calendar(kind: str, shape: Shape, **fixed: Any) -> Route:
+    path, fetcher = f"nasdaq/equity/calendar/{kind}", f"calendar_{kind}:NasdaqCalendar{kind.title()}"
+    return _openbb(path, fetcher, 6 * HOUR, shape, WEEK_AHEAD, **fixed)._replace(may_be_empty=True)
+
+
 def _yahoo(
     function: str, lifetime: timedelta, shape: Shape, days: tuple[int, int] | None = None, **fixed: Any
 ) -> Route:
@@ -67,12 +72,9 @@ ROUTES = {
         12 * HOUR, markets.short_interest),
 
     "etfs": _openbb("nasdaq/etf/search", "etf_search:NasdaqEtfSearch", 7 * DAY, markets.etfs),
-    "earnings calendar": _openbb("nasdaq/equity/calendar/earnings", "calendar_earnings:NasdaqCalendarEarnings",
-        6 * HOUR, markets.earnings_calendar, WEEK_AHEAD),
-    "dividend calendar": _openbb("nasdaq/equity/calendar/dividend", "calendar_dividend:NasdaqCalendarDividend",
-        6 * HOUR, markets.dividends, WEEK_AHEAD),
-    "ipo calendar": _openbb("nasdaq/equity/calendar/ipo", "calendar_ipo:NasdaqCalendarIpo",
-        6 * HOUR, markets.ipos, WEEK_AHEAD, status="upcoming"),
+    "earnings calendar": _calendar("earnings", markets.earnings_calendar),
+    "dividend calendar": _calendar("dividend", markets.dividends),
+    "ipo calendar": _calendar("ipo", markets.ipos, status="upcoming"),
     "indices": _openbb("cboe/index/search", "index_search:CboeIndexSearch", 7 * DAY, markets.indices, query="", **LIVE),
     "constituents": _openbb("cboe/index/constituents", "index_constituents:CboeIndexConstituents",
         DAY, markets.constituents),
@@ -85,7 +87,7 @@ ROUTES = {
         DAY, economy.fred_regional, **LIVE)),
     "spot": _keyed(_openbb("fred/commodity/price/spot", "commodity_spot_prices:FredCommoditySpotPrices",
         6 * HOUR, economy.spot, YEAR, **LIVE)),
-    "bls search": _openbb("bls/search", "search:BlsSearch", 7 * DAY, markets.bls_search),
+    "bls search": _openbb("bls/search", "search:BlsSearch", 7 * DAY, markets.bls_search)._replace(is_bundled=True),
     "bls series": _keyed(_openbb("bls/series", "series:BlsSeries",
         HOUR, economy.bls_series, YEARS, calculations=False)),
     "energy": _keyed(_openbb("eia/short_term_energy_outlook", "short_term_energy_outlook:EiaShortTermEnergyOutlook",
@@ -97,7 +99,7 @@ ROUTES = {
     "euro payments": _openbb("ecb/balance_of_payments", "balance_of_payments:ECBBalanceOfPayments",
         DAY, economy.euro_payments, YEARS, **LIVE),
 
-    "inflation": _oecd(_PRICES, "{}.M+Q.N.CPI.PA._T.N.GY", "percent"),
+    "inflation": _oecd(_PRICES, "{}.M+Q.N.CPI.PA._T.N.GY", _ON_THE_YEAR),
     "overnight rate": _oecd(_KEY_INDICATORS, "{}.M.IRSTCI.PA._Z._Z._Z", "percent"),
     "3m rate": _oecd(_KEY_INDICATORS, "{}.M.IR3TIB.PA._Z._Z._Z", "percent"),
     "10y rate": _oecd(_KEY_INDICATORS, "{}.M.IRLT.PA._Z._Z._Z", "percent"),

@@ -1,7 +1,7 @@
 from datetime import date
 from typing import Annotated, Literal
 
-from gateway.api import READ, AliceError, Moment, Number, Page, Row, about
+from gateway.api import DETAIL, READ, AliceError, Moment, Number, Page, Row, about
 from gateway.api.results import QUOTED
 from gateway.api.sourced import Sourced
 from traderhub.arguments import Symbol
@@ -35,8 +35,8 @@ class Estimate(Row):
     span: str
     ending: date
     mean: Number | None
-    low: Number | None
-    high: Number | None
+    low: Annotated[Number | None, DETAIL]
+    high: Annotated[Number | None, DETAIL]
     unit: str
     growth_percent: Number | None
     analysts: int

@@ -69,7 +69,7 @@ def overview(answer: Answer) -> Record:
     ratios = [ratio for ratio in _RATIOS if not (is_mixed and ratio[0] in _PRICE_OVER_ACCOUNTS)]
     mixed = (
         f"Multiples of sales, book value and EBITDA are left out: Yahoo divides a price in {info.get('currency')} "
-        f"by accounts in {info.get('financialCurrency')}."
+        f"by accounts in {info.get('financialCurrency') or 'a currency that it does not state'}."
     )
     (about,) = pick([info], exchange="fullExchangeName", description="longBusinessSummary")
     (company,) = pick([info], sector="sector", industry="industry", country="country", website="website")

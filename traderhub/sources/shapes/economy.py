@@ -76,7 +76,8 @@ def fred_series(answer: Answer) -> Record:
         months = _FRED_MONTHS.get((about["frequency"] or "").partition(",")[0], DAILY)
         points += [Point(name, day_of(row), number(row.get(name)), unit, months) for row in answer.rows]
         titles.append(f"{name}: {about['title']} ({about['seasonal_adjustment']}).")
-    return series(answer, points, note=" ".join(titles))
+    missing = set(answer.params["symbol"].split(",")) - set(answer.metadata)
+    return series(answer, points, note=" ".join(titles) + _lacking("FRED", missing))
 
 
 def fred_search(answer: Answer) -> Record:

@@ -25,7 +25,7 @@ ports = table(
     code="port_code",
     name="port_name",
     country="country",
-    ships_a_year="vessel_count_total",
+    yearly_ships="vessel_count_total",
     main_trade="industry_top1",
 )
 bls_search = table(id="symbol", title="title")

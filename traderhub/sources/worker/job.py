@@ -10,6 +10,7 @@ from gateway.api.errors import NoData, UnknownSymbol
 from gateway.worker import openbb
 from gateway.worker.failures import translate
 from gateway.worker.jobs import resolve
+from gateway.worker.statuses import statuses_heeded
 from traderhub.sources import catalog
 from traderhub.sources.route import Answer, Record, Route
 from traderhub.sources.routes import ROUTES
@@ -37,17 +38,20 @@ def follow(
     try:
         with mends.applied(route.provider, known_by):
             if not route.path:
-                rows, metadata = resolve(route.source)(**asked), {}
+                with statuses_heeded(route.provider):
+                    rows, metadata = resolve(route.source)(**asked), {}
             elif server:
                 rows, metadata = resolve("traderhub.sources.worker.remote:fetch")(server, login, route, asked)
             else:
                 credentials = {f"{route.provider}_api_key": key} if key else {}
                 rows, metadata = openbb.annotated(route.source, dict(asked), credentials, contact)
     except Exception as error:
-        raise _meaning(route.provider, error, subject, key) from None
+        meant, rows, metadata = _meaning(route.provider, error, subject, key), [], {}
+        if not isinstance(meant, NoData):
+            raise meant from None
     rows, metadata = json.loads(to_json([rows, metadata], inf_nan_mode="null", fallback=str))
-    table = route.shape(Answer(rows, metadata, asked, day)) if rows else {}
-    if not (table.get("rows") or table.get("parts")):
+    table = route.shape(Answer(rows, metadata, asked, day)) if rows else {"rows": []}
+    if not (table["rows"] or table.get("parts") or route.may_be_empty):
         raise catalog.explained(route.provider, NoData, subject)
     return table
 
@@ -66,7 +70,7 @@ def _dates(route: Route, params: Record, today: date) -> dict[str, date]:
 
 def _meaning(provider: str, error: Exception, subject: str, key: str | None) -> AliceError:
     meant = catalog.refusal(provider, str(error), subject) or translate(provider, error)
-    if isinstance(meant, NoData | UnknownSymbol):
-        return catalog.explained(provider, type(meant), subject)
+    if isinstance(meant, UnknownSymbol):
+        return catalog.explained(provider, UnknownSymbol, subject)
     meant.message = meant.message.replace(key, "…") if key else meant.message
     return meant

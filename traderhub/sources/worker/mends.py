@@ -45,6 +45,29 @@ def _raising_refusals(original: Any) -> Any:
     return check
 
 
+def _described_as_of(original: Any) -> Any:
+    """A series is rebased and rescaled over the years, so an old vintage needs the unit that it had then."""
+
+    def build_url(path: str, key: str, **params: Any) -> Any:
+        if path == "series" and (day := _known_by.get()):
+            params |= {"realtime_start": day, "realtime_end": day}
+        return original(path, key, **params)
+
+    return build_url
+
+
+def _never_empty(original: Any) -> Any:
+    """The provider reads an error page as no new papers, and passes off the list that it ships with as the latest."""
+
+    def papers(url: str | None = None) -> Any:
+        found = _uncached(original)(url)
+        if not url and all(paper["doc_type"] == "beige_book" for paper in found):  # those have a page of their own
+            raise ValueError("its page of FOMC papers lists none")
+        return found
+
+    return papers
+
+
 def _uncached(original: Any) -> Any:
     """Alice's cache knows each answer's age and is capped. These hide the first and lack the second."""
     return getattr(original, "__wrapped__", original)
@@ -58,11 +81,11 @@ def _live(original: Any) -> Any:
 
 _MENDS: dict[str, dict[str, Callable[[Any], Any]]] = {
     "sec": {"company_facts:resolve_company_facts": _without_later_facts},
-    "fred": {"rate_limiter:_check_payload_rate_limit": _raising_refusals},
+    "fred": {"rate_limiter:_check_payload_rate_limit": _raising_refusals, "api:build_url": _described_as_of},
     "nasdaq": {"helpers:get_nasdaq_data": _live},
     "deribit": {"client:request": _live},
     "federal_reserve": {
-        "fomc_documents:get_current_fomc_documents": _uncached,
+        "fomc_documents:get_current_fomc_documents": _never_empty,
         "fomc_documents:get_fomc_documents_by_year": _uncached,
     },
     "imf": {

@@ -12,6 +12,7 @@ from typing import Any
 
 import httpx
 
+from traderhub.countries import LARGE
 from traderhub.sources.route import Record
 
 _DATA = "https://sdmx.oecd.org/public/rest/data/OECD.SDD."
@@ -29,7 +30,10 @@ def observations(
             response = client.get(f"{_DATA}{flow},/{key.format('+'.join(countries))}", params=span)
             if response.status_code == httpx.codes.NOT_FOUND:  # its answer where nothing matches
                 continue
-            for labelled in csv.DictReader(response.raise_for_status().text.splitlines()):
+            table = csv.DictReader(response.raise_for_status().text.splitlines())
+            if table.fieldnames and not any(name.startswith("OBS_VALUE") for name in table.fieldnames):
+                raise ValueError("its answer is not a table of observations")
+            for labelled in table:
                 row = {column.partition(":")[0]: value for column, value in labelled.items()}
                 dimensions = (row[name] for name in takewhile(lambda name: name != "TIME_PERIOD", row))
                 if row["OBS_VALUE"]:
@@ -40,6 +44,7 @@ def observations(
 
 def _observation(row: Record) -> Record:
     code, _, country = row["REF_AREA"].partition(": ")
+    country = LARGE.get(code, country)  # its own name for China is too long for a board
     base, period = row.get("BASE_PER", "").partition(":")[0], row["TIME_PERIOD"].partition(":")[0]
     return {"code": code, "country": country or code, "period": period, "value": float(row["OBS_VALUE"]), "base": base}
 
