@@ -12,6 +12,7 @@ from tests.support.outside import fixture
 from tests.support.web import Reply
 
 TODAY = date(2027, 1, 5)  # on the tests' clock
+US = "USA: United States"
 YAHOO = "https://query1.finance.yahoo.com"
 ARCGIS = "https://services9.arcgis.com/*/services"
 OECD = "https://sdmx.oecd.org/public/rest/data"
@@ -82,6 +83,15 @@ def treasury_rates(web):
     lines = [",".join(["about"] * 12)] * 5 + ["Time Period," + ",".join(f"R{n}" for n in range(11))]
     lines += [f"{day},{two},{two},{two},{two},{two},{ten},{ten},{ten},{ten},{ten},{ten}" for day, two, ten in rows]
     web.serve("https://www.federalreserve.gov/datadownload/Output.aspx", "\n".join(lines))
+
+
+def macro(web):
+    policy_rate(web)
+    treasury_rates(web)
+    oecd(web, "*DF_PRICES_ALL,/USA.*", {US: {"2025-11": 2.735, "2026-10": 3.1, "2026-11": 2.9}})
+    oecd(web, "*DF_IALFS_UNE_M,/USA.*", {US: {"2026-11": 4.4}})
+    yahoo_closes(web, "CL=F", {"2027-01-04": 61.25})
+    yahoo_closes(web, "DX-Y.NYB", {"2027-01-04": 98.419998})
 
 
 def fed(web):

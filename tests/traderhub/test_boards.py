@@ -7,20 +7,13 @@ import pytest
 
 from tests.support.outside import fixture
 from tests.traderhub import answers
-from tests.traderhub.answers import OECD, by, column, days
+from tests.traderhub.answers import OECD, US, by, column, days
 from traderhub.countries import LARGE
-
-US = "USA: United States"
 
 
 @pytest.fixture
 def economy(web):
-    answers.policy_rate(web)
-    answers.treasury_rates(web)
-    answers.oecd(web, "*DF_PRICES_ALL,/USA.*", {US: {"2025-11": 2.735, "2026-10": 3.1, "2026-11": 2.9}})
-    answers.oecd(web, "*DF_IALFS_UNE_M,/USA.*", {US: {"2026-11": 4.4}})
-    answers.yahoo_closes(web, "CL=F", {"2027-01-04": 61.25})
-    answers.yahoo_closes(web, "DX-Y.NYB", {"2027-01-04": 98.419998})
+    answers.macro(web)
 
 
 def test_macro_needs_no_key(hub, economy):
