@@ -55,10 +55,37 @@ class Quotes(Service):
 
     def many(self, symbols: Iterable[str], source: str | None = None) -> dict[str, Quote | AliceError]:
         """By each symbol as it was given. Where no source has a fresh quote, the newest is given, marked stale."""
-        assets, order = {typed: identify(typed) for typed in symbols}, self._config.get(MarketSettings).quotes
+        wanted = {typed: identify(typed) for typed in symbols}
+        asked = {asset: _as_the_market_names(asset) for asset in wanted.values()}
+        found = self._best(asked.values(), source)
+        return {
+            typed: _turned(quote)
+            if isinstance(quote := found[asked[asset]], Quote) and asked[asset] != asset
+            else quote
+            for typed, asset in wanted.items()
+        }
+
+    def one(self, symbol: str) -> Quote:
+        quote = self.many([symbol])[symbol]
+        if isinstance(quote, AliceError):
+            raise quote
+        return quote
+
+    def rate(self, base: str, into: str) -> Quote:
+        """One of them may be a coin."""
+        if base == into:
+            return Quote(
+                symbol=f"{base}/{into}", kind="currency", price=1, currency=into, source="par", as_of=self._clock.now()
+            )
+        if base in CURRENCIES and into not in CURRENCIES:
+            return _turned(self.one(f"{into}/{base}"))
+        return self.one(f"{base}/{into}")
+
+    def _best(self, assets: Iterable[Asset], source: str | None) -> dict[Asset, Quote | AliceError]:
+        order = self._config.get(MarketSettings).quotes
         untried = {
             asset: [source_named(name) for name in ([source] if source else order.of(asset.asset_class))]
-            for asset in assets.values()
+            for asset in assets
         }
         found = {asset: quote for asset, sources in untried.items() if (quote := self._recent(asset, sources))}
         stale: dict[Asset, list[Quote]] = defaultdict(list)
@@ -74,30 +101,11 @@ class Quotes(Service):
                 else:
                     found[asset] = outcome
         return {
-            typed: found.get(asset)
+            asset: found.get(asset)
             or max(stale[asset], key=lambda quote: quote.as_of, default=None)
             or all_failed(f"quote for {asset.symbol}", failures[asset])
-            for typed, asset in assets.items()
+            for asset in untried
         }
-
-    def one(self, symbol: str) -> Quote:
-        quote = self.many([symbol])[symbol]
-        if isinstance(quote, AliceError):
-            raise quote
-        return quote
-
-    def rate(self, base: str, into: str) -> Quote:
-        """The pair is asked for as the market names it, since JPY/USD is quoted to two digits."""
-        rank = {currency: place for place, currency in enumerate(CURRENCIES)}
-        if base == into:
-            return Quote(
-                symbol=f"{base}/{into}", kind="currency", price=1, currency=into, source="par", as_of=self._clock.now()
-            )
-        if rank.get(base, -1) <= rank.get(into, -1):
-            return self.one(f"{base}/{into}")
-        turned = self.one(f"{into}/{base}")
-        price = Decimal(f"{1 / turned.price:.10g}")
-        return turned.but(symbol=f"{base}/{into}", price=price, currency=into, bid=None, ask=None, previous_close=None)
 
     def _recent(self, asset: Asset, sources: list[Source]) -> Quote | None:
         """One that was fetched a moment ago, or since its market shut."""
@@ -160,6 +168,20 @@ class Quotes(Service):
         if hours and not hours.is_open(now):
             quote = quote.but(bid=None, ask=None)
         return quote.but(market_open=hours and hours.is_open(now), stale_reason=age and f"its last trade was {age} ago")
+
+
+def _as_the_market_names(asset: Asset) -> Asset:
+    """JPY/USD is quoted to two digits, and USD/JPY to six."""
+    if asset.asset_class != "currency":
+        return asset
+    return asset._replace(symbol="/".join(sorted(asset.symbol.split("/"), key=CURRENCIES.index)))
+
+
+def _turned(quote: Quote) -> Quote:
+    base, counter = quote.symbol.split("/")
+    prices = {"price": quote.price, "bid": quote.ask, "ask": quote.bid, "previous_close": quote.previous_close}
+    inverses = {name: price and Decimal(f"{1 / price:.10g}") for name, price in prices.items()}
+    return quote.but(symbol=f"{counter}/{base}", name=None, currency=base, volume=None, **inverses)
 
 
 def _key(source: Source, symbol: str) -> str:

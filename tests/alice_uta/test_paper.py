@@ -83,6 +83,18 @@ def test_a_rate_that_the_market_quotes_the_other_way_round_is_turned(online, yah
     assert cash(online) == 99_000
 
 
+def test_a_currency_is_traded_against_the_dollar_so_that_a_move_reaches_the_cash(online, yahoo):
+    yahoo.quote("USDJPY=X", 126, 125, 128, currency="JPY", kind="CURRENCY")
+    assert online.fails(4, place("buy 1000 USD/JPY", "paper"))["hint"] == "to be long of it, sell JPY/USD"
+
+    assert trade(online, "buy 100000 JPY/USD")["avg_price"] == "0.008"
+    online.clock.advance(minutes=1)
+    yahoo.quote("USDJPY=X", 100, currency="JPY", kind="CURRENCY")
+    trade(online, "sell 100000 JPY/USD")
+
+    assert cash(online) == 100_200
+
+
 def test_an_order_on_a_holiday_waits_for_the_next_open(online, yahoo):
     online.clock.time = at("2026-06-19T15:00")  # Juneteenth, a Friday
     yahoo.quote("X", 100, time="2026-06-18T20:00")

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from alice_uta.brokers.interface import Rejected, Venue
 from alice_uta.brokers.paper.exchange import News, PaperExchange
-from alice_uta.brokers.paper.watch import CASH, TRADED, Watch
+from alice_uta.brokers.paper.watch import CASH, TRADED, Watch, refusal
 from alice_uta.brokers.sim.base import Simulated, standing_of
 from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP
 from alice_uta.brokers.sim.store import Standing, State, Step
@@ -41,7 +41,7 @@ class Paper(Simulated[PaperExchange]):
         return _instrument(self._watch.listing(symbol))
 
     def search(self, query: str) -> list[Instrument]:
-        return [_instrument(found) for found in self._watch.market.search(query) if found.kind in TRADED]
+        return [_instrument(found) for found in self._watch.market.search(query) if not refusal(found)]
 
     def quote(self, symbol: str) -> Quote:
         return self._watch.in_dollars(self._watch.listing(symbol))

@@ -8,14 +8,28 @@ from alice_uta.brokers.paper.exchange import News
 from alice_uta.brokers.sim.matching import Candle
 from alice_uta.brokers.sim.store import CorporateAction, Price, State
 from alice_uta.core.instruments import ONE, AssetClass, Quote
-from alice_uta.ports import MarketData, MarketQuote
+from alice_uta.ports import Listed, MarketData, MarketQuote
 from gateway.api import AliceError, Refused, Unavailable
 from gateway.api.calendars import Hours
 from gateway.api.errors import NoData
 
 CASH = "USD"
 COULD_BE_A_SPLIT = Decimal("0.15")  # a move larger than this waits until splits can be looked up
+DOLLARS = (CASH, "USDT", "USDC")
 TRADED: dict[str, AssetClass] = {"stock": "equity", "etf": "etf", "crypto": "crypto", "currency": "currency"}
+
+
+def refusal(listed: Listed) -> Refused | None:
+    """A pair is bought with dollars, so USD/JPY would be dollars for dollars, and ETH/BTC no bet on the ratio."""
+    base, is_pair, counter = listed.symbol.partition("/")
+    if listed.kind not in TRADED or not listed.currency:
+        message = f"a paper account trades stocks, ETFs, coins and currencies, and {listed.symbol} is none of them"
+        return Refused(message, "trade a fund that tracks it, such as SPY or GLD", code="not-tradable")
+    if is_pair and counter not in DOLLARS:
+        legs = (f"{side} {leg}/{CASH}" for side, leg in (("buy", base), ("sell", counter)) if leg != CASH)
+        message = f"a paper account trades only pairs that are priced in dollars, and not {listed.symbol}"
+        return Refused(message, f"to be long of it, {' and '.join(legs)}", code="not-tradable")
+    return None
 
 
 class Watch:
@@ -26,9 +40,8 @@ class Watch:
         found = self.market.quotes([symbol])[symbol]
         if isinstance(found, AliceError):
             raise found
-        if found.kind not in TRADED or not found.currency:
-            message = f"a paper account trades stocks, ETFs, coins and currencies, and {found.symbol} is none of them"
-            raise Refused(message, "trade a fund that tracks it, such as SPY or GLD", code="not-tradable")
+        if refused := refusal(found):
+            raise refused
         return found
 
     def news(self, state: State, also: Iterable[str], now: datetime) -> dict[str, News | AliceError]:
