@@ -93,6 +93,11 @@ class SetClock(Clock):
         self.time += timedelta(**span)
 
 
+class StoppedClock(SetClock):
+    def now(self):
+        return self.time
+
+
 class _TestShell(Shell):
     """The client's part: the owner's own files, and standard input."""
 
