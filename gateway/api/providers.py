@@ -12,6 +12,7 @@ from gateway.storage import files
 from gateway.storage.config import Config, Section
 
 COOL_OFF = timedelta(minutes=1)
+ALLOWED_A_DAY = {"bls": 500}  # by the provider itself
 
 
 class ProviderSettings(Section):
@@ -20,7 +21,8 @@ class ProviderSettings(Section):
     daily_calls: Annotated[int, about("The most fetches from one provider in a UTC day.", ge=0)] = 5000
     budgets: Annotated[dict[str, int], about("The same, for providers by name.")] = {}
     contact: Annotated[
-        str | None, about("Your name and email address, which the SEC asks callers for.", pattern=r"^[ -~]{3,200}$")
+        str | None,
+        about("Your name and email address, which the SEC asks callers for.", pattern=r"^[ -~]{1,100}@[ -~]{3,100}$"),
     ] = None
 
 
@@ -57,7 +59,8 @@ class Providers(Service):
 
     def budget(self, provider: str) -> int:
         settings = self._config.get(ProviderSettings)
-        return settings.budgets.get(provider, settings.daily_calls)
+        usual = min(settings.daily_calls, ALLOWED_A_DAY.get(provider, settings.daily_calls))
+        return settings.budgets.get(provider, usual)
 
     def spend(self, provider: str) -> None:
         """Count one call, or refuse it."""

@@ -1,6 +1,7 @@
 """`python -m gateway.worker.rest PORT`: OpenBB's REST API, which by itself is open to anyone and to any web page."""
 
 import base64
+import contextlib
 import os
 import secrets
 import socket
@@ -68,4 +69,5 @@ def serve(port: int) -> None:
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    with contextlib.suppress(KeyboardInterrupt):
+        serve(int(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""Each expected figure is worked out by hand, from the inputs beside it."""
+"""Each expected figure is worked out apart from the code, from the inputs beside it."""
 
 import json
 from datetime import date

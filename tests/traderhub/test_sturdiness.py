@@ -87,6 +87,13 @@ def test_without_a_key_nothing_is_asked_and_the_error_says_what_to_do(hub, web):
     assert not web.asked
 
 
+def test_a_budget_is_never_by_default_above_what_the_provider_allows(hub, online):
+    assert (source(hub, "bls")["budget"], source(hub, "fred")["budget"]) == (500, 5000)
+
+    online("alice config set --key providers.daily_calls --value 20")
+    assert source(hub, "bls")["budget"] == 20
+
+
 @pytest.mark.parametrize(
     ("status", "body", "exit", "code"),
     [

@@ -28,7 +28,8 @@ class Sources(Result):
 def sources(config: Config, secrets: Secrets, providers: Providers) -> Sources:
     """List the data providers, with the key, the health and today's calls of each. Nothing is fetched."""
     stored = {*secrets.names(), *(["sec"] if config.get(ProviderSettings).contact else [])}
-    needs = {name: store_key(name) for name, known in PROVIDERS.items() if known.key_from} | {"sec": SET_CONTACT}
+    needs = {name: store_key(name, "\n  ") for name, known in PROVIDERS.items() if known.key_from}
+    needs["sec"] = f"say who is calling with:\n  {SET_CONTACT}"
     rows = []
     for name in sorted({*PROVIDERS, *providers.asked()}):
         health = providers.health(name)

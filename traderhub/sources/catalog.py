@@ -75,8 +75,8 @@ PROVIDERS = {
 }
 
 
-def store_key(provider: str) -> str:
-    return f"get a free one at {PROVIDERS[provider].key_from} and store it with: alice secret set --name {provider}"
+def store_key(provider: str, gap: str = " ") -> str:
+    return f"get a free key at {PROVIDERS[provider].key_from} then:{gap}alice secret set --name {provider}"
 
 
 def refusal(provider: str, said: str, subject: str) -> AliceError | None:
