@@ -53,7 +53,8 @@ class Dispatcher(Service):
         self._asleep: dict[Job, _Asleep] = {}
         self._waiting: list[tuple[Job, Due]] = []
         self._running: dict[str, Job] = {}
-        self._last_look = clock.now()
+        self._last_look = self._wake_at = clock.now()
+        self._last_seen: object = None
         self._lock = threading.RLock()
 
     def is_running(self, key: str) -> bool:
@@ -79,8 +80,11 @@ class Dispatcher(Service):
         jobs = self._agenda.scheduled()
         with self._lock:
             now, last_event, standings = self._clock.now(), self._events.last_id, self._history.standings
+            seen = (jobs, last_event, self._history.revision)
+            if seen == self._last_seen and self._last_look <= now < self._wake_at:
+                return
             before, self._asleep, self._waiting = self._asleep if now >= self._last_look else {}, {}, []
-            self._last_look = now
+            self._last_look, self._last_seen, self._wake_at = now, seen, now
             for job in jobs:
                 standing, asleep = standings[job.key], before.get(job)
                 if asleep and asleep.standing is standing and now < asleep.until:
@@ -89,6 +93,8 @@ class Dispatcher(Service):
                         continue
                 if job.key not in self._running:
                     self._consider(job, standing, now, asleep.seen if asleep else 0, last_event)
+            if len(self._asleep) == len(jobs):
+                self._wake_at = min((asleep.until for asleep in self._asleep.values()), default=NEVER)
             self._waiting.sort(key=lambda each: (each[0].card.rank, each[1].firing.due))
             self._fill_places()
 

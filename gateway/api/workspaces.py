@@ -1,8 +1,11 @@
 """Which workspaces exist. The folders under `workspaces/` are the whole record; what is in them is not trusted."""
 
+import os
 import re
 import secrets
 from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
 
 from gateway.api.call import Workspace
 from gateway.api.errors import NotFound, did_you_mean
@@ -16,12 +19,17 @@ _ID = re.compile(r"(\w[\w-]*)-[0-9a-f]{12}")
 class Workspaces(Service):
     def __init__(self, home: Home, make_main: Callable[[], Workspace]) -> None:
         self._folder = home / "workspaces"
+        self._in_folder = cache(partial(_workspace_in, self._folder))  # the scheduler lists them every second
         self._make_main = make_main
         self._watchers: list[Callable[[], None]] = []
 
     def all(self) -> list[Workspace]:
-        names = sorted(path.name for path in self._folder.glob("*/"))
-        return [Workspace(name, match[1], self._folder / name) for name in names if (match := _ID.fullmatch(name))]
+        try:
+            with os.scandir(self._folder) as entries:
+                names = sorted(entry.name for entry in entries if entry.is_dir())
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        return [workspace for name in names if (workspace := self._in_folder(name))]
 
     def named(self, name: str) -> Workspace | None:
         return next((workspace for workspace in self.all() if name in (workspace.id, workspace.name)), None)
@@ -48,3 +56,7 @@ class Workspaces(Service):
         """Call after adding or removing a folder, so that sockets follow at once."""
         for watcher in self._watchers:
             watcher()
+
+
+def _workspace_in(folder: Path, name: str) -> Workspace | None:
+    return Workspace(name, match[1], folder / name) if (match := _ID.fullmatch(name)) else None

@@ -42,6 +42,18 @@ def test_a_pause_outlasts_a_restart_until_it_is_resumed(desk):
     assert desk.outcomes()[-2:] == ["missed", "done"]
 
 
+def test_a_resume_wakes_a_scheduler_that_had_nothing_to_do(desk):
+    desk.agent.act = lambda _: Reply(error="overloaded")
+    desk.write("a", "when: {kind: every, every: 1h}")
+    desk.pass_(9, hours=1)
+    calls = len(desk.agent.calls)
+
+    desk("resume --id a")
+    desk.pass_(hours=1)
+
+    assert (calls, len(desk.agent.calls)) == (6, 7)
+
+
 def test_a_success_resets_the_back_off(desk):
     desk.write("a", HALF_HOURLY)
     replies = iter([fail(0), fail(0), "Fine.", fail(0), "Fine."])
