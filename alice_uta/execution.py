@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 
 from alice_uta.account import Account
-from alice_uta.brokers.interface import Rejected
+from alice_uta.brokers.interface import FORGOTTEN, Rejected
 from alice_uta.core import records
 from alice_uta.core.commits import Balance, Entry, Outcome
 from alice_uta.core.orders import Order
@@ -107,7 +107,7 @@ def _send(account: Account, entry: Entry, index: int) -> tuple[Outcome, Order | 
         log.warning("no definite answer for %s: %s", client_id, type(error).__name__)
         cause = error.message if isinstance(error, AliceError) else type(error).__name__
         return Outcome(status="unknown", reason=f"the broker gave no definite answer ({cause})"), None
-    if order.status == "rejected" or (operation.kind == "cancel" and order.status == "filled"):
+    if order.status == "rejected" or (operation.kind == "cancel" and order.outran_its_cancel):
         return Outcome(
             status="rejected", order_id=order.order_id, reason=order.reason or f"the order is {order.status}"
         ), order
@@ -131,6 +131,8 @@ def _wait_for(account: Account, step: Step, order: Order, *, must_fill: bool) ->
         )
     if order.is_working:
         return order, f"the cancel of {order.order_id} is not confirmed yet"
+    if order.replaced_by or order.reason == FORGOTTEN:
+        return order, f"{order.order_id} may have traded ({order.reason})"
     known = account.ledger.order(order.order_id)
     return (
         order,

@@ -100,15 +100,19 @@ class Differences:
         order = None if operation.kind == "cancel" else broker.find(entry.client_id(index), operation.symbol)
         if not order and operation.order_id and (target := broker.order(operation.order_id, operation.symbol)):
             self.see(target)
+            if operation.kind == "cancel" and target.outran_its_cancel:
+                reason = target.reason or "the order is filled"
+                return Outcome(status="rejected", order_id=target.order_id, reason=reason)
             amended = all(
                 getattr(target.terms, name) == getattr(operation.terms, name)
                 for name in ("qty", "limit_price", "stop_price")
             )
-            order = target if (amended if operation.kind == "modify" else target.status == "cancelled") else None
+            order = target if (amended if operation.kind == "modify" else not target.is_working) else None
         if order:
             self.see(order, entry.hash)
             return Outcome(status="sent", order_id=order.order_id)
-        if sent_at and broker.lists_within is not None and self._account.clock.now() - sent_at >= broker.lists_within:
+        age = self._account.clock.now() - sent_at if sent_at else None
+        if age is not None and broker.lists_within is not None and broker.lists_within <= age < broker.remembers_for:
             return Outcome(status="not-sent", reason="the broker has no record of it")
         return None
 
@@ -166,9 +170,8 @@ class Differences:
                     "hash": seen.hash,
                 }
                 price = plain(order.avg_price) if order.avg_price else None
-                announce(
-                    f"order.{order.status}", SYNC_AUTHOR, **what, filled_qty=plain(order.filled_qty), avg_price=price
-                )
+                kind = "order.replaced" if order.replaced_by else f"order.{order.status}"
+                announce(kind, SYNC_AUTHOR, **what, filled_qty=plain(order.filled_qty), avg_price=price)
         for activity in self._activities.values():
             if isinstance(activity, Adjustment) and activity.reason == "other":
                 announce("position.adjusted", symbol=activity.symbol, qty=plain(activity.qty))

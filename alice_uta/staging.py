@@ -38,12 +38,22 @@ def amending(account: Account, order: Order, **changes: Decimal | None) -> Opera
             f"this venue cannot amend orders in {instrument.symbol}", "cancel it and place another", code="unsupported"
         )
     terms = _fitted(account, instrument, order.terms.but(notional=None, **changes))
+    if terms.qty and terms.qty != order.terms.qty and (why := account.broker.objection_to_amending(order, terms.qty)):
+        raise Refused(f"{why}; nothing was staged", "cancel it and place another", code="unsupported")
     return Operation(kind="modify", terms=terms, order_id=order.order_id, before=order.terms)
 
 
 def cancelling(account: Account, order: Order) -> Operation:
     _require_working(account, order)
     return Operation(kind="cancel", terms=order.terms, order_id=order.order_id)
+
+
+def falling_with(account: Account, order: Order) -> list[Order]:
+    """The others that a venue cancels along with this one, where that leaves shares without their exit."""
+    if not account.broker.cancels_legs_together or not (order.parent_id or order.filled_qty):
+        return []
+    entry_id, working = order.parent_id or order.order_id, account.ledger.working().values()
+    return [one for one in working if entry_id in (one.order_id, one.parent_id) and one.order_id != order.order_id]
 
 
 def closing(account: Account, symbol: str, qty: Decimal | None, situation: Situation | None = None) -> list[Operation]:
@@ -78,8 +88,24 @@ def _making_room(
         if not share:
             yield cancelling(account, order)
         elif share < remaining:
-            can_amend = account.broker.abilities(instrument).amend
-            yield amending(account, order, qty=order.filled_qty + share) if can_amend else cancelling(account, order)
+            yield from _cutting_down(account, instrument, order, share)
+
+
+def _cutting_down(account: Account, instrument: Instrument, order: Order, rest: Decimal) -> Iterator[Operation]:
+    """What cannot be amended is placed again. A leg, or an order from outside, has more to it than its terms say."""
+    broker, total = account.broker, order.filled_qty + rest
+    if broker.abilities(instrument).amend and not broker.objection_to_amending(order, total):
+        yield amending(account, order, qty=total)
+        return
+    if order.parent_id or not account.ledger.commit_behind(order.order_id):
+        message = f"order {order.order_id} ({order.terms}) cannot be cut down to what would be left; nothing was staged"
+        raise Refused(message, "cancel it first, and place a new exit for the rest", code="unsupported")
+    yield cancelling(account, order)
+    try:
+        yield Operation(kind="place", terms=_fitted(account, instrument, order.terms.but(qty=rest)))
+    except Refused as refusal:
+        if refusal.code != "too-small":
+            raise
 
 
 def stage(account: Account, author: str, operations: Sequence[Operation]) -> tuple[tuple[Operation, ...], Situation]:

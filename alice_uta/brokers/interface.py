@@ -21,6 +21,8 @@ from alice_uta.settings import AccountSettings
 from gateway.api import Services
 from gateway.api.errors import NoData
 
+FORGOTTEN = "the broker no longer knows it"  # the reason of an order that could be neither cancelled nor found
+
 
 class Rejected(Exception):
     """The venue said no, for the reason given."""
@@ -58,11 +60,17 @@ class Broker(ABC):
     # How long after an order is sent that `find` not finding it proves that it never arrived. None for never.
     lists_within: timedelta | None = None
 
+    # And for how long it does, before the venue may have forgotten it.
+    remembers_for = timedelta.max
+
     # How long a position may differ from the ledger's before it is taken in as an adjustment. None for never.
     explains_within: timedelta | None = None
 
     # How often it is synced in the background while orders work.
     poll = timedelta(seconds=30)
+
+    # Whether cancelling an entry or one of its legs cancels them all.
+    cancels_legs_together = False
 
     def __init__(self, venue: Venue) -> None:
         """Contacts nothing."""
@@ -88,6 +96,10 @@ class Broker(ABC):
 
     def objection(self, instrument: Instrument, terms: Terms) -> str | None:
         """What the venue would not take in terms that its abilities allow one by one."""
+        return None
+
+    def objection_to_amending(self, order: Order, qty: Decimal) -> str | None:
+        """Why a venue that amends would not give this order a new quantity."""
         return None
 
     def is_unbooked_fee(self, symbol: str, shortfall: Decimal) -> bool:

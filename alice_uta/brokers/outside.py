@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from alice_uta.brokers.interface import Broker, Rejected, Venue
+from alice_uta.brokers.interface import FORGOTTEN, Broker, Rejected, Venue
 from alice_uta.brokers.line import Line, NotSent
 from alice_uta.core.instruments import Instrument
 from alice_uta.core.orders import Order
@@ -114,7 +114,7 @@ class Outside(Broker):
                 if found and not found.is_working:
                     return found
                 if not found and self.now() - order.placed_at > LISTED_WITHIN:
-                    return order.but(status="cancelled", reason=f"{self.line.name} no longer knows it")
+                    return order.but(status="cancelled", reason=FORGOTTEN)
             raise
         return self.read_again(order)
 

@@ -9,6 +9,7 @@ import requests
 import urllib3
 
 from alice_uta.brokers import line
+from alice_uta.settings import AccountSettings
 from gateway.api import BadInput, Unavailable
 from gateway.api.hosts import is_loopback
 
@@ -17,8 +18,9 @@ MAX_ANSWER_BYTES = 100 << 20
 logging.getLogger("urllib3").setLevel(logging.ERROR)  # below that it logs addresses, in which some venues put the key
 
 
-def check_base_url(base_url: str | None) -> None:
-    if base_url is None:
+def check_base_url(settings: AccountSettings, *, paper_is_a_host: bool = True) -> None:
+    """Where only the host tells paper from live, `--base-url` could put real money behind a paper account."""
+    if (base_url := settings.base_url) is None:
         return
     try:
         address = urlsplit(base_url)
@@ -28,6 +30,9 @@ def check_base_url(base_url: str | None) -> None:
         is_sound = False
     if not is_sound:
         raise BadInput("keys would not be safe at that --base-url", "write https://HOST, or http://127.0.0.1:PORT")
+    if settings.mode == "paper" and paper_is_a_host and not is_loopback(address.hostname):
+        message = "that --base-url could lead to live money, so a paper account takes only one on this machine"
+        raise BadInput(message, "leave it out: Alice knows the paper address")
 
 
 class Transport(requests.Session):

@@ -36,7 +36,8 @@ def fit(terms: Terms, instrument: Instrument, abilities: Abilities, quote: Quote
         raise Refused(f"{terms.symbol} has no price to turn --notional into a quantity", "give --qty", code="no-price")
     unit = price * instrument.multiplier if price else None
     wanted = terms.qty if terms.qty is not None else (terms.notional or ZERO) / (unit or 1) / (quote.fx if quote else 1)
-    qty, smallest = to_step(wanted, instrument.qty_step), smallest_size(instrument, unit)
+    qty = to_step(wanted, instrument.qty_step)
+    smallest = smallest_size(instrument, None if terms.reduce_only else unit)  # a way out has no minimum value
     if qty < smallest:
         worth = f", worth {plain(qty * unit)}" if unit else ""
         message = f"this comes to {plain(qty)} {terms.symbol}{worth}, and the smallest valid size is {plain(smallest)}"

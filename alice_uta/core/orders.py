@@ -102,6 +102,11 @@ class Order(Value):
     def remaining(self) -> Decimal | None:
         return None if self.terms.qty is None else self.terms.qty - self.filled_qty
 
+    @property
+    def outran_its_cancel(self) -> bool:
+        """It has filled, or goes on as another order, as a triggered stop may."""
+        return self.status == "filled" or self.replaced_by is not None
+
     def may_become(self, report: "Order") -> bool:
         """False for a report that is older than what is known."""
         return report.filled_qty >= self.filled_qty and report.status in TRANSITIONS[self.status]

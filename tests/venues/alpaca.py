@@ -18,11 +18,13 @@ class Alpaca(Web, Market):
         "funds": (403, {"code": 40310000, "message": "insufficient buying power"}),
         "recent": (403, {"message": "subscription does not permit querying recent SIP data"}),
         "missing": (404, {"code": 40410000, "message": "not found"}),
+        "leaving": (422, {"code": 42210000, "message": "order pending cancel"}),
+        "advanced": (422, {"code": 42210000, "message": "qty cannot be changed for advanced orders"}),
         "over": (422, {"code": 42210000, "message": "order is not cancelable"}),
     }
 
     def listings(self):
-        self.is_open = True
+        self.is_open, self.leaving = True, {}
         stocks = [Listed("AAPL", D(100), step="0.000000001"), Listed("BRK.B", D(400)), Listed("PENNY", D("0.5"))]
         return [*stocks, Listed("BTC/USD", D(50_000), step="0.000000001", tick="1", minimum="0.0001")]
 
@@ -125,6 +127,8 @@ class Alpaca(Web, Market):
     @route("PATCH /v2/orders/(.+)", places=True)
     def replace(self, request, id):
         old = found(self.ticket(id))
+        if request.get("qty") and old.sent.get("order_class"):
+            raise No("advanced")
         terms = (
             request.get("qty", old.qty),
             request["client_order_id"],
@@ -139,9 +143,14 @@ class Alpaca(Web, Market):
 
     @route("DELETE /v2/orders/(.+)")
     def delete(self, _, id):
-        if not found(self.ticket(id)).is_open:
+        """The other legs go too, but show as pending_cancel for two more looks."""
+        if self.leaving.get(id):
+            raise No("leaving")
+        if not (ticket := found(self.ticket(id))).is_open:
             raise No("over")
-        self.cancel(self.ticket(id))
+        others = [each for each in self.tickets if each.is_open and each is not ticket]
+        self.cancel(ticket)
+        self.leaving |= {each.id: 2 for each in others if not each.is_open and ticket.parent}
 
     @route("GET /v2/account/activities")
     def activities(self, request):
@@ -154,6 +163,9 @@ class Alpaca(Web, Market):
         return rows[: int(request["page_size"])]
 
     def status(self, ticket):
+        if self.leaving.get(ticket.id):
+            self.leaving[ticket.id] -= 1
+            return "pending_cancel"
         if ticket.is_open and ticket.parent and ticket.stop:
             return "held"
         return "partially_filled" if ticket.is_open and ticket.filled else _STATUSES.get(ticket.state, ticket.state)
@@ -251,7 +263,7 @@ def fill(trade):
 def booking(booked):
     day = f"{booked.at:%Y-%m-%d}"
     row = {"id": f"{booked.at:%Y%m%d}000000000::{booked.id}", "date": day, "created_at": stamp(booked.at)}
-    if booked.kind == "deposit":
-        return {**row, "activity_type": "CSD", "net_amount": text(booked.amount), "status": "executed"}
+    if kind := {"deposit": "CSD", "merger": "MA"}.get(booked.kind):
+        return {**row, "activity_type": kind, "net_amount": text(booked.amount), "status": "executed"}
     shares = {"symbol": booked.what.replace("/", ""), "qty": text(booked.amount), "net_amount": "0"}
     return {**row, **shares, "activity_type": "SPLIT" if booked.kind == "split" else "CFEE", "status": "executed"}

@@ -124,7 +124,7 @@ class Binance(Web, CryptoMarket):
             raise No("span")
         trades = [each for each in self.trades_between(start, end) if each.ticket.listed is self.asked(request)]
         rows = [self.trade(each) for each in trades if int(each.id) >= int(request.get("fromId", 0))]
-        return rows[: int(request.get("limit", 500))]
+        return rows[: int(request.get("limit", 2))]
 
     @route("GET /fapi/v1/income")
     def income(self, _):

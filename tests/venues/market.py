@@ -230,7 +230,7 @@ class CryptoMarket(Market):
             Listed("XRP/USDT", D(2), minimum="1", tick="0.0001"),
             Listed("ADA/USDT", D(3), minimum="10"),
             Listed("BNB/USDT", D(500), step="0.001"),
-            Listed("ETH/USDT:USDT", D(100), step="0.01"),
+            Listed("ETH/USDT:USDT", D(100), step="0.01", minimum="20"),
             Listed("XRP/USDT:USDT", D(2), size=D(self.contract_size), tick="0.0001"),
         ]
 

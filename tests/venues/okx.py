@@ -30,6 +30,10 @@ class Okx(Web, CryptoMarket):
     }
     timeouts = (failed("51149", "Order timed out."), (400, {"code": "50004", "msg": "API endpoint request timeout"}))
 
+    def listings(self):
+        self.margin_mode = "cross"
+        return super().listings()
+
     def id_of(self, listed):
         return f"{listed.coin}-USDT{'-SWAP' * listed.is_perpetual}"
 
@@ -74,6 +78,7 @@ class Okx(Web, CryptoMarket):
         rows = (
             {**self.naming(listed), "pos": text(qty), "posSide": "net", "lever": "50", "markPx": text(listed.price)}
             | {"avgPx": text(self.costs[listed.symbol]), "liqPx": text(self.costs[listed.symbol] * D("0.98"))}
+            | {"mgnMode": self.margin_mode}
             for listed, qty in self.positions(perpetual=True)
         )
         return ok(*rows)

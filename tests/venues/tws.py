@@ -34,7 +34,7 @@ class Tws(Market):
 
     def listings(self):
         self.account, self.rates, self.foreign_cash = "DU1234567", {"USD": 1, "GBP": D("1.25")}, {}
-        self.reverses_rows = self.has_restarted = False
+        self.reverses_rows = self.has_restarted = self.is_read_only = False
         return [
             Listed(symbol, D(PRICES.get(symbol, 100)), size=D(contract[5] or 1), currency=contract[7])
             for symbol, contract in CONTRACTS.items()
@@ -83,6 +83,8 @@ class Tws(Market):
                 [9, 1, 1 + len(self.requests)],
                 error(-1, 2104, "Market data farm is OK"),
             )
+        elif self.is_read_only and fields[0] in ("16", "99"):
+            yield error(-1, 321, "Error validating request. The API interface is currently in Read-Only mode.")
         elif fields[0] != "59":
             with self.lock:
                 yield from list(handlers[int(fields[0])](client_id, fields))
@@ -109,6 +111,10 @@ class Tws(Market):
             self.on_order()
         if fault == "lose the reply":
             yield None
+        if fault == "inactive":
+            ticket.state = "inactive"
+            yield from (*self.listed_order(ticket), error(id, 201, "Order rejected - reason: no trading permission"))
+            return
         if fault == "false cancel":
             yield error(id, 10349, "Order TIF was set to DAY based on order preset.")
             yield [3, id, "Cancelled", 0, qty, 0, ticket.id, 0, 0, client_id, "", 0]

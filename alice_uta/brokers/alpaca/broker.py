@@ -47,6 +47,7 @@ class _Client(RESTClient):
 
 class Alpaca(Outside):
     poll = timedelta(seconds=5)
+    cancels_legs_together = True
 
     def __init__(self, venue: Venue) -> None:
         super().__init__(venue, "Alpaca", venue.keys())
@@ -60,7 +61,7 @@ class Alpaca(Outside):
     def needs(cls, settings: AccountSettings) -> dict[str, str]:
         if settings.exchange or settings.currency:
             raise BadInput('the broker "alpaca" takes neither --exchange nor --currency')
-        check_base_url(settings.base_url)
+        check_base_url(settings)
         return {"key": f"Alpaca {settings.mode} API key (from app.alpaca.markets)", "secret": "Its secret"}
 
     @translated
@@ -104,6 +105,13 @@ class Alpaca(Outside):
             and (terms.type != "limit" or terms.tif not in ("day", "gtc")),
         }
         return next((f"Alpaca {rule}" for rule, is_broken in rules.items() if is_broken), None)
+
+    def objection_to_amending(self, order: Order, qty: Decimal) -> str | None:
+        terms = order.terms
+        if order.parent_id or terms.take_profit or terms.stop_loss:
+            return "Alpaca does not change the quantity of a bracket or its legs"
+        is_fraction = "/" not in terms.symbol and (qty % 1 or (terms.qty or ZERO) % 1)
+        return "Alpaca changes a quantity only from and to whole shares" if is_fraction else None
 
     @translated
     def search(self, query: str) -> list[Instrument]:
@@ -221,7 +229,14 @@ class Alpaca(Outside):
 
     @translated
     def cancel(self, order: Order) -> Order:
-        return self.cancelled(order, lambda: self._call("DELETE", f"/orders/{order.order_id}", {}))
+        def send() -> None:
+            try:
+                self._call("DELETE", f"/orders/{order.order_id}", {})
+            except APIError as error:  # a leg whose sibling was just cancelled is on its way out already
+                if not re.search("pending[ _]cancel", str(error)):
+                    raise
+
+        return self.cancelled(order, send)
 
     def close(self) -> None:
         self._transport.close()

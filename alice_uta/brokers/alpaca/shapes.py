@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from alice_uta.brokers.outside import nonzero, number
 from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Fill, Position, Split
@@ -168,20 +168,22 @@ def bookings(rows: Sequence[Json], held: Mapping[str, Decimal]) -> Iterator[Acti
             moved = Adjustment(id=f"{row['id']}:qty", at=_time(row), reason="other", symbol=symbol, qty=qty)
             reason = "fee" if kind == "CFEE" else "transfer" if kind in _TRANSFERS else "other"
             yield moved.but(reason=reason, price=nonzero(row.get("price")), multiplier=multiplier_of(symbol))
-        if amount := nonzero(row.get("net_amount")):
-            flow = CashFlow(kind="transfer", id=row["id"], at=_time(row), amount=amount, symbol=symbol)
-            yield flow.but(kind=_flow_kind(kind))
+        if (amount := nonzero(row.get("net_amount"))) and (flow := _flow_kind(kind)):
+            yield CashFlow(kind=flow, id=row["id"], at=_time(row), amount=amount, symbol=symbol)
     for (symbol, day), parts in splits.items():
         if ratio := _ratio([number(part["qty"]) for part in parts], held.get(symbol, ZERO)):
             yield Split(id=f"split:{symbol}:{day}", at=_time(parts[0]), symbol=symbol, ratio=ratio)
 
 
-def _flow_kind(kind: str) -> str:
-    if "FEE" in kind or kind in ("PTC", "PTR"):
+def _flow_kind(kind: str) -> Literal["transfer", "dividend", "interest", "fee"] | None:
+    """None for cash that stands in for shares, as in a merger or an exercise: that is neither deposit nor income."""
+    if kind in _TRANSFERS:
+        return "transfer"
+    if "FEE" in kind or kind in ("PTC", "PTR", "WH"):
         return "fee"
     if kind.startswith(("DIV", "CGD")):
         return "dividend"
-    return "interest" if kind.startswith("INT") else "transfer"
+    return "interest" if kind.startswith("INT") else None
 
 
 def _ratio(changes: Sequence[Decimal], held: Decimal) -> Decimal | None:

@@ -34,6 +34,7 @@ _SECRETS = {"apiKey": ("key", "API key"), "secret": ("secret", "secret"), "passw
 
 class Crypto(Outside):
     poll = timedelta(seconds=10)
+    remembers_for = timedelta(days=7)  # as far as Bybit looks back
 
     def __init__(self, venue: Venue) -> None:
         self._dialect = _dialect_for(venue.settings(), keys := venue.keys())
@@ -57,7 +58,7 @@ class Crypto(Outside):
         if (name := settings.exchange or "") not in ccxt.exchanges:
             wrong = f'ccxt has no venue "{name[:40]}"{did_you_mean(name, ccxt.exchanges)}'
             raise BadInput(wrong if name else "--exchange is required", f"{', '.join(DIALECTS)} are tested")
-        check_base_url(settings.base_url)
+        check_base_url(settings, paper_is_a_host=name != "okx")
         exchange = _dialect_for(settings, {}).exchange
         wanted = [name for name, is_required in exchange.requiredCredentials.items() if is_required]
         if exchange.precisionMode != ccxt.TICK_SIZE or not exchange.has["spot"] or set(wanted) - set(_SECRETS):
@@ -91,7 +92,7 @@ class Crypto(Outside):
             return f"{self.line.name} has suspended {instrument.symbol}"
         if terms.tif == "fok" and not terms.limit_price:
             return f"{self.line.name} takes --tif fok only with a --limit-price"
-        if terms.type == "market" and terms.side == "buy" and self._buys_by_cost():
+        if terms.type == "market" and terms.side == "buy" and self._dialect.buys_by_cost():
             return f"{self.line.name} sizes a market buy by its cost, so give a --limit-price"
         return None
 
@@ -156,6 +157,8 @@ class Crypto(Outside):
 
     @translated
     def order(self, order_id: str, symbol: str) -> Order | None:
+        if symbol not in self._markets():  # delisted, which must not stop the rest of a sync
+            return None
         known, id = self.venue.ledger.order(order_id), order_id.partition("@")[0]
         row = self._dialect.order(self._market(symbol), id, is_stop=known is not None and _is_stop(known))
         return self._order(row) if row and row["id"] == id else None
@@ -192,7 +195,8 @@ class Crypto(Outside):
     @translated
     def cancel(self, order: Order) -> Order:
         def send() -> None:
-            market = self._market(order.terms.symbol)
+            if not (market := self._markets().get(order.terms.symbol)):
+                raise Rejected(f"{self.line.name} does not list {order.terms.symbol}")
             self.line.spend(dialect.SECONDS_PER_WRITE, burst=0.3, lane="writes")
             self._dialect.cancel(market, order.order_id.partition("@")[0], is_stop=_is_stop(order))
 
@@ -239,10 +243,6 @@ class Crypto(Outside):
     def _is_traded(self, market: Json) -> bool:
         is_perpetual = self._dialect.is_tested and market["swap"] and market["linear"]
         return bool(market["quote"] == self._dialect.cash and (market["spot"] or is_perpetual))
-
-    def _buys_by_cost(self) -> bool:
-        asks = self._exchange.handle_option("createOrder", "createMarketBuyOrderRequiresPrice", False)
-        return bool(asks) and not self._dialect.is_tested
 
     def _wallet(self) -> Wallet:
         self._markets()

@@ -16,7 +16,7 @@ import ccxt
 from alice_uta.brokers.crypto import shapes
 from alice_uta.brokers.crypto.shapes import Json, Movement
 from alice_uta.brokers.line import Line
-from alice_uta.brokers.outside import from_millis, nonzero, number, to_millis
+from alice_uta.brokers.outside import from_millis, nonzero, number, paged, to_millis
 from alice_uta.core.fitting import Abilities
 from alice_uta.core.holdings import Position
 from alice_uta.core.instruments import ZERO
@@ -32,6 +32,7 @@ WITH_STOPS = Abilities.model_validate(
 
 _SILENT = logging.Logger("ccxt", logging.CRITICAL)  # its debug lines hold each request's keys
 _REFUSALS = (ccxt.InvalidOrder, ccxt.InsufficientFunds, ccxt.BadRequest, ccxt.OperationRejected, ccxt.NotSupported)
+_BUY_BY_COST = ("btse", "indodax", "luno", "toobit")  # which ccxt does not declare; Luno reads the size as a sum
 _DOUBT = re.compile(r"time[d ]*out|duplicat|unknown error|status unknown|try again", re.IGNORECASE)
 
 
@@ -80,10 +81,19 @@ class Dialect:
 
     def is_refusal(self, error: Exception) -> bool:
         said, is_no = str(error), isinstance(error, _REFUSALS) or self.is_about_keys(error)
-        return is_no and not (_DOUBT.search(said) or any(code in said for code in self.doubtful))
+        may_exist = isinstance(error, ccxt.DuplicateOrderId) or _DOUBT.search(said)
+        return is_no and not (may_exist or any(code in said for code in self.doubtful))
 
     def abilities(self, market: Json) -> Abilities:
-        return WITH_STOPS.but(reduce_only=not market["spot"]) if self.is_tested else Abilities()
+        if self.is_tested:
+            return WITH_STOPS.but(reduce_only=not market["spot"])
+        return Abilities() if self.exchange.has["createMarketOrder"] else Abilities(types=frozenset({"limit"}))
+
+    def buys_by_cost(self) -> bool:
+        exchange = self.exchange
+        declared = ((exchange.features or {}).get("spot") or {}).get("createOrder", {}).get("marketBuyRequiresPrice")
+        asks = exchange.handle_option("createOrder", "createMarketBuyOrderRequiresPrice", False)
+        return not self.is_tested and bool(declared or asks or exchange.id in _BUY_BY_COST)
 
     def wallet(self, *, had_perpetuals: bool) -> Wallet:
         balance = self.exchange.fetch_balance()
@@ -104,7 +114,13 @@ class Dialect:
 
     def trades(self, since: datetime, now: datetime, symbols: Callable[[], Iterable[str]]) -> Iterable[Json]:
         def read(symbol: str | None = None) -> list[Json]:
-            return list(self.exchange.fetch_my_trades(symbol, to_millis(since)))
+            def page(start: str | None) -> tuple[list[Json], str | None]:
+                """The size of a page is not known, so the list ends when one brings nothing later."""
+                rows = self.exchange.fetch_my_trades(symbol, first := int(start or to_millis(since)))
+                last = max((row["timestamp"] for row in rows), default=first)
+                return rows, str(last) if last > first else None
+
+            return list(paged(page))
 
         return self._for_all(read, symbols) if self.exchange.has["fetchMyTrades"] else []
 
@@ -128,9 +144,13 @@ class Dialect:
         params: dict[str, Any] = {"clientOrderId": client_id}
         params |= {"timeInForce": terms.tif.upper()} if price and self.is_tested else {}
         params |= {"reduceOnly": True} if terms.reduce_only else {}
+        params |= self.margin_params(market)
         params |= self.stop_params(market, terms, client_id) if terms.stop_price else {}
         qty = plain(terms.qty or ZERO)
         return dict(self.exchange.create_order(terms.symbol, kind, terms.side, qty, price, params))
+
+    def margin_params(self, market: Json) -> dict[str, Any]:
+        return {}
 
     def stop_params(self, market: Json, terms: Terms, client_id: str) -> dict[str, Any]:
         return {"stopLossPrice": plain(terms.stop_price or ZERO)}

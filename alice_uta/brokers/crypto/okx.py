@@ -23,6 +23,8 @@ class Okx(Dialect):
     doubtful = ('"50004"', '"51016"', '"51065"', '"51149"')
     is_tested = True
 
+    _isolated: frozenset[str] = frozenset()  # as of the last read of the wallet, which every push makes
+
     def enter_test_mode(self) -> None:
         self.exchange.set_sandbox_mode(True)
 
@@ -37,10 +39,13 @@ class Okx(Dialect):
                 number(row["eq"]) - (nonzero(row.get("upl")) or ZERO) if coin == self.cash else number(row["cashBal"])
             )
             wallet.free += (nonzero(row["availBal"]) or ZERO) if coin == self.cash else ZERO
-        for row in self.exchange.privateGetAccountPositions()["data"]:
-            if size := nonzero(row["pos"]):
-                qty = -abs(size) if row["posSide"] == "short" else size
-                wallet.perpetuals.append(self.perpetual(row["instId"], qty, row, _POSITION))
+        held = [row for row in self.exchange.privateGetAccountPositions()["data"] if nonzero(row["pos"])]
+        for row in held:
+            qty = -abs(number(row["pos"])) if row["posSide"] == "short" else number(row["pos"])
+            wallet.perpetuals.append(self.perpetual(row["instId"], qty, row, _POSITION))
+        self._isolated = frozenset(
+            row["instId"] for row in held if (row["instType"], row["mgnMode"]) == ("SWAP", "isolated")
+        )
         return wallet
 
     def open_orders(self, symbols: Callable[[], Iterable[str]]) -> list[Json]:
@@ -71,6 +76,10 @@ class Okx(Dialect):
                 amount = number(row["balChg"]) + (nonzero(row.get("posBalChg")) or ZERO)
                 symbol = self.market(row["instId"], is_spot=False)["symbol"] if kind == _FUNDING else None
                 yield Movement("interest" if symbol else "transfer", id, at, row["ccy"], amount, symbol)
+
+    def margin_params(self, market: Json) -> dict[str, Any]:
+        """Cross and isolated positions are apart: an order in the other mode would open a second, and close nothing."""
+        return {"tdMode": "isolated"} if market["id"] in self._isolated else {}
 
     def stop_params(self, market: Json, terms: Terms, client_id: str) -> dict[str, Any]:
         """ccxt would send a spot stop as a margin order."""

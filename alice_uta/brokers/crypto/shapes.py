@@ -68,7 +68,7 @@ def order(row: Json, now: datetime) -> Order:
         limit_price=None if row["type"] == "market" else nonzero(row["price"]),
         stop_price=None if trail else nonzero(row["triggerPrice"]),
         trail_percent=trail,
-        tif=_TIFS.get(row["timeInForce"], "gtc"),
+        tif="gtc" if row["triggerPrice"] else _TIFS.get(row["timeInForce"], "gtc"),  # Bybit lists a stop as IOC
         reduce_only=bool(row["reduceOnly"]),
     )
     successor = row.get("replacedBy")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from ib_async import ExecutionFilter
 
@@ -18,7 +18,8 @@ from alice_uta.core.holdings import Activity, Fill, Holdings, Split
 from alice_uta.core.instruments import Instrument, MarketClock, Quote
 from alice_uta.core.orders import Order, Terms
 from alice_uta.settings import AccountSettings
-from gateway.api import AliceError, BadInput, Number, Refused, Unavailable
+from gateway.api import AliceError, BadInput, Number, Refused, Unavailable, Value
+from gateway.storage import files
 
 COMMISSION_WITHIN = timedelta(minutes=1)
 
@@ -32,6 +33,13 @@ class _Cursor(Window):
     """TWS reports no split. One shows as a stock whose quantity changed while its total cost did not."""
 
     lots: dict[str, tuple[Number, Number]] = {}
+
+
+class _Login(Value):
+    """The account that the first connection found, and whose history the ledger is."""
+
+    version: Literal[1] = 1
+    account: str
 
 
 class Ibkr(Outside):
@@ -160,6 +168,11 @@ class Ibkr(Outside):
         if found[0].startswith("D") != (mode == "paper"):
             message = f"TWS is logged in to {found[0]}, which is not a {mode} account"
             raise Refused(message, "log in to the other one, or give its port with --base-url", code="wrong-mode")
+        if not (first := files.load(path := self.venue.folder / "login.json", _Login)):
+            files.save(path, _Login(account=found[0]))
+        elif first.account != found[0]:
+            message = f"TWS is logged in to {found[0]}, and {self.venue.account} is {first.account}"
+            raise Refused(message, "log in to that one, or add another account for this", code="wrong-account")
         return found[0]
 
     def _submit(self, terms: Terms, reference: str, id: int | None) -> Order:
@@ -167,6 +180,8 @@ class Ibkr(Outside):
 
         def is_listed(message: Message, id: int) -> bool:
             if message.name != "openOrder" or message.id != id or not (listed := message.fields[2]).permId:
+                return False
+            if message.fields[3].status == "Inactive":  # the error that says why comes next
                 return False
             return bool(listed.clientId == self._session.client_id and _agree(orders.terms_of(listing, listed), terms))
 
@@ -197,7 +212,8 @@ class Ibkr(Outside):
         for _, contract, raw, state in {fields[2].permId: fields for fields in named(said, "openOrder")}.values():
             _, status, filled, _, average, *_ = statuses.get(raw.permId, (0, state.status, 0, 0, 0))
             if raw.account == self._session.account and status not in ("Filled", "Cancelled", "ApiCancelled"):
-                found.append((self._as_known(contract, raw, filled, average), raw))
+                reason = "TWS holds it as inactive, so it is not at the exchange" if status == "Inactive" else None
+                found.append((self._as_known(contract, raw, filled, average).but(reason=reason), raw))
         return found
 
     def _as_known(self, contract: Any, raw: Any, filled: float = 0, average: float = 0) -> Order:

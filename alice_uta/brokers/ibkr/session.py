@@ -29,6 +29,8 @@ _CUT_OFF, _RESTORED = (1100, 2110), (1101, 1102)
 _NOTICES = frozenset({202, 399, 404, 10090, 10091, 10167, 10349, *_RESTORED, *range(2100, 2200)})
 _DELAYED_IF_NEED_BE = 4
 _HINT = "check that TWS or IB Gateway is logged in, with its API on and this port"
+_READ_ONLY_HINT = "untick Read-Only API in its settings; Alice's own --read-only sends no order"
+_VITAL = (5, 7, 11)  # the messages for an open order, a position and an execution
 
 
 class Message(NamedTuple):
@@ -144,6 +146,10 @@ class Session:
                 raise Unavailable("TWS lost its connection", _HINT)
             if message.name == "error" and message.id == id and message.fields[1] not in _NOTICES:
                 raise TwsError(*message.fields[1:3])
+            if message.name == "error" and message.id == -1 and "Read-Only mode" in message.fields[2]:
+                raise Unavailable("TWS lists no orders while its API is read-only", _READ_ONLY_HINT)
+            if message.name == "unreadable":
+                raise Unavailable("TWS sent a position, order or fill that Alice cannot read", "try again")
             if is_last(message, id):
                 break
         self._line.answered()
@@ -171,6 +177,8 @@ class Session:
         self._inbox = _Inbox()
         client: Any = Client(self._inbox)  # type: ignore[no-untyped-call]
         client.MaxRequests = 0  # its throttle queues messages for later
+        for kind in _VITAL:
+            client.decoder.handlers[kind] = partial(self._decode, client.decoder.handlers[kind])
         host, port = ("", 0) if isinstance(self._address, Path) else self._address
         if isinstance(self._address, Path):
             client.conn.connectAsync = partial(self._open_socket, client.conn, str(self._address))
@@ -189,6 +197,14 @@ class Session:
             raise
         client.reqMarketDataType(_DELAYED_IF_NEED_BE)
         self._client = client
+
+    def _decode(self, handler: Callable[[list[str]], None], fields: list[str]) -> None:
+        """ib_async skips a message that it cannot decode, which would leave a list looking whole."""
+        try:
+            handler(fields)
+        except Exception:
+            self._inbox.unreadable()
+            raise
 
     async def _open_socket(self, connection: Any, path: str, *_: object) -> None:
         connection.transport, _protocol = await self._loop.create_unix_connection(lambda: connection, path)

@@ -86,4 +86,7 @@ def cancel(
 ) -> Proposal:
     """Stage the cancelling of a working order."""
     holder, target = desk.order(order_id, account)
-    return propose(call, holder, [staging.cancelling(holder, target)], message)
+    others = staging.falling_with(holder, target)
+    proposal = propose(call, holder, [staging.cancelling(holder, one) for one in (target, *others)], message)
+    along = " and ".join(str(one.terms) for one in others)
+    return proposal.but(note=f"The venue also cancels {along}. {proposal.note}") if others else proposal

@@ -62,6 +62,27 @@ def test_another_host_is_sent_no_key_in_the_clear_and_nothing_when_offline(at, m
     assert len(at.venue.requests) == asked
 
 
+@pytest.mark.parametrize("name", ["alpaca", "bybit"])
+def test_a_paper_account_takes_no_other_host_which_could_be_the_live_one(alice, venues, monkeypatch, name):
+    monkeypatch.setattr(transport, "is_loopback", lambda _: False)
+    alice.set_passphrase()
+    venue = venues(name, alice.clock.now)
+    add = f"alice-uta account add --id x {venue.flags} --base-url {venue.url.replace('http', 'https')}"
+
+    assert "could lead to live money" in alice.fails(2, add, secrets=SECRETS)["message"]
+
+
+def test_another_package_adds_a_broker(alice, tmp_path, monkeypatch):
+    (package := tmp_path / "extra/acme-1.dist-info").mkdir(parents=True)
+    (package / "METADATA").write_text("Name: acme\nVersion: 1\n")
+    (package / "entry_points.txt").write_text("[alice.brokers]\nacme = alice_uta.brokers.sim.broker:Simulator\n")
+    monkeypatch.syspath_prepend(package.parent)
+
+    alice("alice-uta account add --id mine --broker acme --cash 5")
+
+    assert alice("alice-uta account info --account mine")["cash"] == "5.00"
+
+
 def test_locking_stops_a_connected_account_and_history_stays_readable(at):
     at.trade("buy 1 X")
     at.alice("alice lock")

@@ -165,3 +165,44 @@ def test_the_bodies_recorded_in_alpacas_own_tests_are_read():
             read += map(reader, case["body"] if isinstance(case["body"], list) else [case["body"]])
 
     assert len(read) >= 10
+
+
+def test_closing_a_bracketed_position_waits_for_the_leg_that_is_being_cancelled_already(at):
+    at.trade("buy 10 X --take-profit 110 --stop-loss 95")
+
+    assert at.do("position close --alice-id alpaca:AAPL")["status"] == "filled"
+
+    assert (at.held(), at.working()) == ({}, [])
+
+
+def test_cancelling_a_target_shows_that_the_stop_goes_too(at):
+    at.trade("buy 10 X --take-profit 110 --stop-loss 95")
+    target = next(each["order_id"] for each in at.working() if each["type"] == "limit")
+
+    proposed = at.alice(f"alice-uta order cancel --order-id {target} --message test")
+
+    assert "also cancels sell 10 AAPL stop 95" in proposed["note"]
+    assert [each["status"] for each in at.alice.push(proposed["hash"])["operations"]] == ["cancelled"] * 2
+
+
+def test_a_quantity_that_alpaca_will_not_change_is_refused_at_staging(at):
+    at.trade("buy 10 X --take-profit 110 --stop-loss 95")
+    leg, fraction = at.working()[0]["order_id"], at.trade("buy 1.5 X --limit-price 95")["order_id"]
+
+    for words, cause in (
+        (f"order modify --order-id {leg} --qty 5", "bracket"),
+        (f"order modify --order-id {fraction} --qty 2", "whole shares"),
+        ("position close --alice-id alpaca:AAPL --qty 4", "cannot be cut down"),
+    ):
+        assert cause in at.alice.fails(4, f"alice-uta {words}")["message"]
+
+
+def test_cash_paid_for_shares_in_a_merger_is_no_deposit(at):
+    at.trade("buy 100 X")
+    at("guard set --type max-daily-loss --value 1000")
+    at("git sync")
+    at.venue.hold("AAPL", 0)
+    at.venue.cash += 10_000
+    at.venue.book("merger", "AAPL", 10_000)
+
+    assert at.trade("buy 1 BRK.B")["status"] == "filled"

@@ -308,3 +308,28 @@ def test_a_failed_read_is_an_error_and_shows_no_key(at, caplog):
     assert (listed["total"], len(listed["incomplete"])) == (1, 1)
     stored = [path.read_bytes().decode("latin-1") for path in at.alice.home.rglob("*") if path.is_file()]
     assert not [key for key in KEYS.values() for text in (said, str(listed), caplog.text, *stored) if key in text]
+
+
+@on("sim", *TESTED)
+def test_closing_a_part_leaves_a_stop_on_the_rest(at):
+    at.trade("buy 10 X")
+    at.trade("sell 10 X --stop-price 90 --tif gtc")
+
+    at.do(f"position close --alice-id {at.id}:{at.symbol} --qty 4")
+
+    assert [(each["qty"], each["stop_price"]) for each in at.working()] == [("6", "90")]
+    assert at.held() == {at.symbol: "6"}
+
+
+@on("ibkr")
+def test_an_order_that_the_venue_has_forgotten_is_not_replaced_in_the_same_push(at):
+    id = at.trade("buy 10 X --limit-price 95 --tif gtc")["order_id"]
+    at.venue.tickets.clear()
+    at.alice.clock.advance(days=1)
+    at.alice(f"alice-uta order cancel --order-id {id}")
+    at.alice(f"alice-uta order place --alice-id {at.id}:{at.symbol} --side buy --qty 10 --limit-price 96")
+
+    refused = at.alice.push(at("git commit --message again")["hash"], 4)
+
+    assert "may have traded" in refused["error"]["message"]
+    assert len(at.venue.orders_received()) == 1

@@ -1,9 +1,11 @@
 import json
 from decimal import Decimal
 
+import ccxt
 import pytest
 
 from alice_uta.brokers.crypto.broker import DIALECTS
+from alice_uta.brokers.crypto.dialect import Dialect
 from tests.support.outside import fixture
 from tests.venues.accounts import SECRETS
 
@@ -202,3 +204,95 @@ def test_recorded_listings_are_read(connect, monkeypatch, name, path, recording,
     terms = [(each["type"], each["qty"], each["stop_price"] or each["limit_price"]) for each in listed["orders"]]
     assert not listed["incomplete"]
     assert expected in terms, terms
+
+
+@pytest.mark.parametrize("at", ["binance", "okx"], indirect=True)
+@pytest.mark.parametrize("is_answered", [True, False])
+def test_a_stop_that_triggers_before_its_cancel_is_not_replaced(at, monkeypatch, is_answered):
+    id = at.trade("buy 2 ETH/USDT:USDT --stop-price 105")["order_id"]
+    at.alice(f"alice-uta order cancel --order-id {id}")
+    at.alice(f"alice-uta order place --alice-id {at.id}:ETH/USDT:USDT --side buy --qty 2 --stop-price 104")
+    hash, answer = at("git commit --message 'move the stop'")["hash"], at.venue.answer
+
+    def triggering(request):
+        if request.method == "DELETE" or "cancel" in request.path:
+            at.venue.move("ETH/USDT:USDT", 105)
+            return answer(request) if is_answered else None
+        return answer(request)
+
+    monkeypatch.setattr(at.venue, "answer", triggering)
+    at.pushed = at.alice.push(hash, 4 if is_answered else 6)
+    at("git sync")
+
+    assert (at.shown()["status"], at.held()) == ("rejected", {"ETH/USDT:USDT": "2"})
+    events = [each["type"] for each in at.alice("alice events --type order")["events"]]
+    assert "order.replaced" in events
+    assert "order.cancelled" not in events
+
+
+@pytest.mark.parametrize("at", ["binance", "bybit"], indirect=True)
+def test_a_perpetual_worth_less_than_the_minimum_can_be_closed(at):
+    at.trade("buy 0.2 ETH/USDT:USDT")
+    at.venue.move("ETH/USDT:USDT", 90)
+
+    assert at.do(f"position close --alice-id {at.id}:ETH/USDT:USDT")["filled_qty"] == "0.2"
+
+
+def test_an_isolated_position_on_okx_gets_its_stop_in_that_margin_mode(connect):
+    at = connect("okx", lambda venue: venue.hold("ETH/USDT:USDT", 2))
+    at.venue.margin_mode = "isolated"
+
+    at.trade("sell 2 ETH/USDT:USDT --stop-price 90 --reduce-only")
+    at.trade("buy 1 X")
+
+    assert [each["tdMode"] for each in at.venue.orders_received()] == ["isolated", "cash"]
+
+
+def test_a_working_order_in_a_delisted_pair_stops_no_sync_and_can_be_cleared(connect):
+    at = connect("bybit")
+    id = at.trade("buy 10 XRP/USDT --limit-price 1.9")["order_id"]
+    at.venue.tickets.clear()
+    del at.venue.listed["XRP/USDT"]
+    at.alice.clock.advance(days=1)
+
+    at("git sync")
+
+    assert "no longer knows" in at.do(f"order cancel --order-id {id}")["reason"]
+
+
+def test_an_order_missing_after_the_venue_may_have_forgotten_it_stays_unknown(connect):
+    at = connect("bybit")
+    at.venue.fault = "lose the reply"
+    at.venue.lists_late = True
+    at.trade("buy 1 X", code=6)
+    at.alice.clock.advance(days=8)
+
+    at("git sync")
+
+    assert at.shown()["status"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("luno", True), ("hashkey", True), ("gate", True), ("kraken", False), ("bybit", False)]
+)
+def test_a_venue_that_reads_a_market_buys_size_as_a_sum_is_known(name, expected):
+    assert DIALECTS.get(name, Dialect)(name, {}, is_paper=False).buys_by_cost() == expected
+
+
+def test_a_venue_with_no_market_orders_says_so_before_the_push():
+    assert Dialect("gemini", {}, is_paper=False).abilities({"spot": True}).types == {"limit"}
+
+
+def test_a_client_id_that_the_venue_has_seen_is_no_rejection():
+    assert not Dialect("kraken", {}, is_paper=False).is_refusal(ccxt.DuplicateOrderId("the id is in use"))
+
+
+def test_an_untested_venues_fills_are_read_past_its_first_page(connect):
+    at = connect("generic")
+    for qty in range(1, 6):
+        at.alice.clock.advance(seconds=1)
+        at.venue.accept(at.symbol, "buy", qty)
+
+    at("git sync")
+
+    assert sorted(each["qty"] for each in at("order trades")["trades"]) == list("12345")

@@ -149,3 +149,32 @@ def test_a_live_account_trades_through_a_hidden_tunnel_only_while_it_stays_hidde
 def test_the_sandbox_is_asked_whether_it_is_whole(alice):
     alice("alice config set --key sandbox.bubblewrap --value false")
     assert alice.services.get(Confinement).gap() == "sandbox.bubblewrap is false"
+
+
+def test_a_stop_that_tws_lists_as_inactive_and_then_refuses_is_a_rejection(at):
+    at.trade("buy 1 X")
+    at.venue.fault = "inactive"
+
+    stop = at.trade("sell 1 X --stop-price 90", code=4)
+
+    assert (stop["status"], "no trading permission" in stop["reason"]) == ("rejected", True)
+
+
+def test_another_login_on_the_same_port_is_refused(at):
+    at.venue.account = "DU7654321"
+    at.restart()
+    assert at("account info", code=4)["error"]["code"] == "wrong-account"
+
+
+def test_a_read_only_api_is_named_and_not_waited_out(at):
+    at.venue.is_read_only = True
+    assert "Read-Only API" in at("git sync", code=5)["error"]["hint"]
+
+
+def test_a_position_that_cannot_be_decoded_is_an_error_and_not_flat(at, monkeypatch):
+    at.venue.hold("AAPL", 5)
+    statement = at.venue.statement
+    monkeypatch.setattr(
+        at.venue, "statement", lambda *asked: (row[:9] if row[0] == 7 else row for row in statement(*asked))
+    )
+    assert "cannot read" in at("account info", code=5)["error"]["message"]
