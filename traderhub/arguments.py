@@ -25,9 +25,9 @@ def split(given: Iterable[str]) -> list[str]:
 
 def matching(rows: Sequence[Record], words: str, *fields: str) -> list[Record]:
     """Rows that have every word in those fields. One whose first field is the whole query comes first."""
-    wanted, found = words.lower().split(), []
-    for row in rows:
-        text = " ".join([row[field] or "" for field in fields]).lower()
-        if wanted[0] in text and all(word in text for word in wanted):
-            found.append(row)
-    return sorted(found, key=lambda row: row[fields[0]].lower() != words.lower().strip())
+    columns = [[row[field] or "" for row in rows] for field in fields]
+    texts = [" ".join(cells).lower() for cells in zip(*columns, strict=True)]
+    places: Iterable[int] = range(len(rows))
+    for word in words.lower().split():
+        places = [place for place in places if word in texts[place]]
+    return sorted((rows[place] for place in places), key=lambda row: row[fields[0]].lower() != words.lower().strip())
