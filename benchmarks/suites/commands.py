@@ -14,6 +14,7 @@ from gateway.api.registry import Registry
 from gateway.app import assemble
 
 RUNS = 15
+READ_ALL_HISTORY = ("alice doctor", "alice-uta git verify")  # checking every record is their job
 
 
 class Cook:
@@ -42,7 +43,7 @@ class Cook:
         def after():
             self.run(("alice-uta git status",) * any("{hash}" in each for each in recipe.after) + recipe.after)
 
-        return self.bench.ratio(line, runs=RUNS, after=after)
+        return self.bench.ratio(line, runs=3 if command.name in READ_ALL_HISTORY else RUNS, after=after)
 
 
 def write_files(folder):
