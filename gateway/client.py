@@ -31,7 +31,8 @@ def main(binary: str) -> None:
     try:
         code = call(binary, sys.argv[1:])
     except KeyboardInterrupt:
-        os.write(2, b"\ninterrupted; a push that had begun carries on (see: alice-uta git log)\n")
+        pushing = b"; a push that had begun carries on (see: alice-uta git log)" * (sys.argv[1:3] == ["git", "push"])
+        os.write(2, b"\ninterrupted%b\n" % pushing)
         code = 130
     os._exit(code)  # nothing is buffered, and tearing the interpreter down costs a millisecond
 

@@ -15,10 +15,17 @@ _alice_complete() {
   local -a found=(${(f)"$("${words[1]}" __complete "${(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( ${#found} )); then compadd -a found; else _files; fi
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }
 compdef _alice_complete BINARIES""",
     "fish": """\
+function _alice_complete
+  set -l words (commandline -opc)
+  set -l partial (commandline -ct)
+  set -l found ($words[1] __complete $words[2..] "$partial" 2>/dev/null)
+  if set -q found[1]; string join \\n -- $found; else; __fish_complete_path "$partial"; end
+end
 for binary in BINARIES
-  complete -c $binary -f -a "($binary __complete (commandline -opc)[2..] (commandline -ct | string collect -a))"
+  complete -c $binary -f -a "(_alice_complete)"
 end""",
 }
 
@@ -31,6 +38,6 @@ class Script(Result):
 def completion(registry: Registry, shell: Annotated[Literal["bash", "zsh", "fish"], about("Your shell.")]) -> Script:
     """Print tab completion for all four binaries.
 
-    In ~/.bashrc or ~/.zshrc: eval "$(alice completion --shell bash)". In fish, pipe it to `source`.
+    In ~/.bashrc: eval "$(alice completion --shell bash)", and likewise in ~/.zshrc. In fish, pipe it to `source`.
     """
     return Script(script=_SCRIPTS[shell].replace("BINARIES", " ".join(registry.binaries)))

@@ -83,7 +83,13 @@ def test_nothing_prompts_without_a_terminal(alice):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("or", "order"), ("order pl", "place"), ("order place --si", "--side"), ("order place --side ''", "buy sell")],
+    [
+        ("or", "order"),
+        ("help or", "order"),
+        ("order pl", "place"),
+        ("order place --si", "--side"),
+        ("order place --side ''", "buy sell"),
+    ],
 )
 def test_completion_follows_the_declarations(alice, typed, offered):
     assert alice.run(f"alice-uta __complete {typed}").out.split() == offered.split()
@@ -96,3 +102,23 @@ def test_the_bash_script_completes(installed):
     done = subprocess.run([program("bash"), "-c", script], env=installed.env, capture_output=True, text=True)
 
     assert done.stdout == "push\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("order place --side ", "buy sell"), ("sim load --file ba", "bars.csv")]
+)
+def test_the_fish_script_completes_an_empty_word_and_a_file(installed, tmp_path, typed, offered):
+    (tmp_path / "bars.csv").touch()
+    command = [program("fish"), "-N", "-c", f"alice completion --shell fish | source; complete -C 'alice-uta {typed}'"]
+
+    done = subprocess.run(command, env=installed.env, cwd=tmp_path, capture_output=True, text=True)
+
+    assert (done.stdout.split(), done.stderr) == (offered.split(), "")
+
+
+def test_the_zsh_script_loads_where_completion_was_never_set_up(installed):
+    script = 'eval "$(alice completion --shell zsh)"; echo $_comps[alice-uta]'
+
+    done = subprocess.run([program("zsh"), "-fc", script], env=installed.env, capture_output=True, text=True)
+
+    assert (done.stdout, done.stderr) == ("_alice_complete\n", "")

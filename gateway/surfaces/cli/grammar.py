@@ -53,6 +53,7 @@ class Grammar(Service):
     def complete(self, binary: str, typed: Sequence[str]) -> list[str]:
         """What the last, unfinished word could become."""
         *before, partial = typed or [""]
+        before = before[1:] if before[:1] == ["help"] else before
         try:
             found, rest = self.resolve(binary, before)
             if isinstance(found, Parser) and not rest and len(found.command.words) > len(before) + 1:
