@@ -69,6 +69,10 @@ class Account:
             if self.is_locked:
                 self._disconnect()
                 self._keys()
+            if settings.mode != "sim" and not self._vault.has_passphrase and broker_named(settings.broker).is_outside:
+                self._disconnect()  # one with no keys to lose would outlive a reset, or arrive by an edit of the config
+                message = f"{self.id} is at an outside broker, and this home has no passphrase"
+                raise Refused(message, "the owner can run: alice passphrase set", code="no-passphrase")
             if not self._broker or self._broker[0] != route:
                 self._disconnect()
                 kind = broker_named(settings.broker)

@@ -178,3 +178,12 @@ def test_a_position_that_cannot_be_decoded_is_an_error_and_not_flat(at, monkeypa
         at.venue, "statement", lambda *asked: (row[:9] if row[0] == 7 else row for row in statement(*asked))
     )
     assert "cannot read" in at("account info", code=5)["error"]["message"]
+
+
+def test_an_account_with_no_keys_to_lose_is_still_shut_by_a_reset(at):
+    hash = at.commit("buy 1 X")["hash"]
+
+    at.alice("alice passphrase reset --yes")
+
+    assert at.alice.push(hash, code=4)["error"]["code"] == "no-passphrase"
+    assert at.venue.orders_received() == []
