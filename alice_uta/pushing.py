@@ -12,7 +12,17 @@ from alice_uta.reconciliation import catch_up
 from alice_uta.review import Review, guard_named, installed_guards
 from alice_uta.views.commits import CommitView
 from alice_uta.views.diffs import Diff
-from gateway.api import AwaitingApproval, BadInput, Call, NotFound, OutcomeUnknown, Refused, Result, did_you_mean
+from gateway.api import (
+    AwaitingApproval,
+    BadInput,
+    Call,
+    NotFound,
+    OutcomeUnknown,
+    Refused,
+    Result,
+    Unavailable,
+    did_you_mean,
+)
 from gateway.api.values import MAX_TEXT
 from gateway.storage.vault import Vault
 
@@ -101,28 +111,42 @@ def _walk_through(call: Call, vault: Vault, found: list[Found]) -> CommitView:
         if decided:
             call.channel.show(decided)
             decided = None
-        reviewed = approval.show(account, entry)
-        diff = Diff.of(account, reviewed, entry)
-        call.channel.show(diff if diff.refusals else diff.but(note=None))
-        live = " LIVE" if account.mode == "live" else ""
-        question = f"[{place}/{len(found)}]{live} Push {entry.hash}? (y)es, (r)eject, (s)kip, (q)uit: "
-        typed = call.channel.ask(question)
-        answer = "q" if typed is None else typed.strip().lower()
-        if answer in ("q", "quit"):
-            break
         try:
+            reviewed = approval.show(account, entry)
+            diff = Diff.of(account, reviewed, entry)
+            call.channel.show(diff if diff.refusals else diff.but(note=None))
+            live = " LIVE" if account.mode == "live" else ""
+            question = f"[{place}/{len(found)}]{live} Push {entry.hash}? (y)es, (r)eject, (s)kip, (q)uit: "
+            typed = call.channel.ask(question)
+            answer = "q" if typed is None else typed.strip().lower()
+            if answer in ("q", "quit"):
+                break
             if answer in ("y", "yes"):
+                approval.require_clear(account, entry, reviewed, None)
+                _prove_patiently(call, vault)
                 decided = _approve(call, vault, (account, entry), None, seen=reviewed)
             elif answer in ("r", "reject"):
                 reason = (call.channel.ask("Why? ") or "").strip()[:MAX_TEXT] or "no reason given"
                 decided = CommitView.of(
                     account, pending.drop(account, entry.hash, "rejected", call.caller.name, reason)
                 )
-        except Refused as refusal:
+        except (Refused, Unavailable) as trouble:
             if place == len(found):
                 raise
-            call.channel.show(Result(note=f"{refusal.message}\n{refusal.hint}"))
+            call.channel.show(Result(note=f"{entry.hash}: {trouble.message}\n{trouble.hint}"))
     return decided or CommitView.of(account, _latest(account, entry))
+
+
+def _prove_patiently(call: Call, vault: Vault) -> None:
+    """A slip of the finger must not pass over a commit that the owner said yes to. The vault ends the guessing."""
+    while True:
+        try:
+            vault.prove(call)
+            return
+        except Refused as refusal:
+            if refusal.code != "wrong-passphrase":
+                raise
+            call.channel.show(Result(note=refusal.message))
 
 
 def _await_decisions(call: Call, desk: Desk, asked: list[Found], wait: timedelta) -> None:

@@ -98,6 +98,7 @@ class Vault(Service):
             try:
                 call.proof = self.open(call.secret("passphrase"))
             except Refused as refusal:
+                call.secrets.pop("passphrase", None)  # or a call that carries on would spend more guesses on it
                 self._events.announce("authority.refused", by=call.caller.name, reason=refusal.code)
                 raise
         return call.proof

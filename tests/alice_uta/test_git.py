@@ -4,9 +4,15 @@ import json
 import os
 import pty
 import time
+from unittest.mock import Mock
 
 import pytest
 
+from alice_uta.desk import Desk
+from alice_uta.pushing import push_as_owner
+from gateway.api import Call, Caller, Unavailable
+from gateway.api.call import Channel
+from gateway.storage.vault import Vault
 from tests.support.desk import place
 
 
@@ -260,3 +266,41 @@ def test_a_look_from_elsewhere_does_not_move_the_price_that_a_prompt_approves(in
             push.kill()
             os.close(terminal)
             os.close(keyboard)
+
+
+def walk(alice, *typed):
+    """A bare push at a terminal. Returns the questions that were asked."""
+    answers, asked = iter(typed), []
+
+    class Terminal(Channel):
+        interactive = True
+
+        def ask(self, question, *, secret=False):
+            asked.append(question.split()[0])
+            return next(answers)
+
+    services = alice.services
+    push_as_owner(Call(Caller(), Terminal()), services.get(Desk), services.get(Vault), None, None, None)
+    return asked
+
+
+def test_a_walk_asks_again_for_a_mistyped_passphrase_and_not_at_all_for_a_refused_commit(alice):
+    alice.price("AAPL", 100)
+    for qty in (900, 1, 2):
+        alice.commit(f"buy {qty} AAPL")
+    alice.set_passphrase()
+
+    asked = walk(alice, "y", "y", "a slip", alice.passphrase, "y")
+
+    assert asked == ["[1/3]", "[2/3]", "Passphrase:", "Passphrase:", "[3/3]"]
+    assert alice.held() == {"AAPL": "3"}
+
+
+def test_a_walk_goes_on_past_an_account_that_does_not_answer(alice, monkeypatch):
+    alice("alice-uta account add --id away --broker sim")
+    alice.commit("buy 1 ACMECO", account="away")
+    alice.commit("buy 2 ACMECO")
+    monkeypatch.setattr(alice.services.get(Desk).account("away"), "holdings", Mock(side_effect=Unavailable("offline")))
+
+    assert walk(alice, "y") == ["[2/2]"]
+    assert alice.held() == {"ACMECO": "2"}
