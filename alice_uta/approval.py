@@ -16,6 +16,9 @@ from alice_uta.review import Review, review
 from alice_uta.settings import Grants
 from gateway.api import AwaitingApproval, Damaged, Refused, Workspace, plain
 from gateway.api.values import rounded
+from gateway.storage import files
+
+ROOM_BYTES = 8 << 20  # for the broker's answers to the largest commit, with their index and events
 
 
 class PriceMoved(AwaitingApproval):
@@ -111,6 +114,7 @@ def _fresh_review(account: Account, hash: str) -> tuple[Entry, Review]:
         )
     if account.settings.read_only:
         raise Refused(f"{account.id} is read-only, so nothing was sent", code="read-only")
+    files.require_room(account.folder, ROOM_BYTES)
     sync(account)
     if any(account.ledger.order_sent_as(entry.client_id(index)) for index in range(len(commit.operations))):
         raise Refused(f"the broker has an order of {hash} already, so nothing was sent", "see: alice-uta order history")

@@ -34,7 +34,7 @@ def execute(
 ) -> Entry:
     """Send a commit's operations in order, stopping at the first that fails. The caller holds the account's lock.
 
-    The approval is synced together with the first intent, so a full disk leaves the commit pending and sends nothing.
+    The approval is synced together with the first intent, so a failed write sends nothing and leaves it pending.
     """
     intent = _intent(account, entry, 0)
     with account.ledger.reading():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from alice_uta import halting, pending
+from alice_uta import halting, pending, staging
 from alice_uta.account import Account
 from alice_uta.desk import Desk
 from alice_uta.settings import Grants
@@ -24,7 +24,8 @@ def _stop(account: Account) -> Iterator[str]:
     try:
         halting.halt(account, "alice", REASON)
         dropped = [pending.drop(account, each.hash, "withdrawn", "alice", REASON) for each in pending.waiting(account)]
+        counts = {"pending commits": len(dropped), "staged operations": staging.unstage_all(account)}
     except Damaged:
         yield f"{account.id} was damaged when it was backed up, and cannot trade; see: alice doctor"
     else:
-        yield f"{account.id} halted" + (f", pending commits dropped: {len(dropped)}" if dropped else "")
+        yield f"{account.id} halted" + "".join(f", {what} dropped: {n}" for what, n in counts.items() if n)

@@ -125,6 +125,12 @@ def unstage(account: Account, author: str, index: int | None = None) -> list[Ope
         return dropped
 
 
+def unstage_all(account: Account) -> int:
+    """For a ledger that has lost its end, where what is staged may have been pushed since. Returns how much went."""
+    with account.ledger.reading() as book:
+        return sum(len(unstage(account, author)) for author in list(book.staged))
+
+
 def commit(account: Account, author: str, message: str, only: Sequence[Operation] = ()) -> tuple[Entry, Situation]:
     """Commit what the author has staged or, leaving that as it is, `only` these operations."""
     operations = tuple(only) or account.ledger.staged(author)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from alice_uta import intake
+from alice_uta import intake, staging
 from alice_uta.account import Account
 from alice_uta.core import records
 from alice_uta.core.commits import Entry, Outcome
@@ -53,6 +53,7 @@ def repair(account: Account, by: str) -> Path | None:
         aside = account.ledger.repair(f"damaged-{now:%Y%m%dT%H%M%S%f}", note)
         if aside:
             account.announce("ledger.repaired", by, kept=str(aside))
+            staging.unstage_all(account)
             waiting(account)
         return aside
 

@@ -27,8 +27,9 @@ def restore(
 ) -> Restored:
     """Put a backup in the home's place, and keep the home that was there beside it.
 
-    Every account starts halted, with pending commits and grants dropped, and is reconciled with its broker. It needs
-    the passphrase of each home that has one. Where they differ, --secrets-stdin takes "backup_passphrase" too.
+    Every account starts halted, with staged work, pending commits and grants dropped, and is reconciled with its
+    broker. It needs the passphrase of each home that has one. Where they differ, --secrets-stdin takes
+    "backup_passphrase" too.
     """
     place = home.path.resolve()
     aside = place.with_name(f"{place.name}.replaced-{clock.now():%Y%m%dT%H%M%S}")
@@ -41,6 +42,7 @@ def restore(
             in_use = any(path.name != "run" for path in place.glob("*"))
             if in_use:
                 call.confirm(f"Stop the gateway, and replace {place} with its state of {manifest.at:%Y-%m-%d %H:%M}Z?")
+            _ask_first(place, call, restoring)
             leaving.enter_context(vacated(place))
             _prove_in(place, call, restoring)
             precautions = _make_safe(unpacked, call, restoring)
@@ -59,6 +61,13 @@ def restore(
         precautions=precautions,
         note="Next: alice unlock (if there is a passphrase), alice-uta git sync, then alice-uta account resume",
     )
+
+
+def _ask_first(place: Path, call: Call, restoring: Restoring) -> None:
+    """The gateway runs on while the owner types. The check has to wait for its stop, since a refusal is an event."""
+    with contextlib.suppress(Damaged), contextlib.closing(restoring.open(place)) as services:
+        if services.get(Vault).has_passphrase:
+            call.secret("passphrase")
 
 
 def _prove_in(place: Path, call: Call, restoring: Restoring) -> None:

@@ -1,6 +1,7 @@
 """Writes that are whole and on disk when they return."""
 
 import contextlib
+import errno
 import fcntl
 import os
 import tempfile
@@ -76,6 +77,13 @@ def load(path: Path, model: type[Model]) -> Model | None:
         return None
     except ValidationError:  # whose text could quote a key
         raise Damaged(f"{path} is damaged", "restore it from a backup, or move it aside") from None
+
+
+def require_room(folder: Path, size: int) -> None:
+    """A full disk still takes what fits in a file's last block, so one write that succeeds promises no second."""
+    disk = os.statvfs(folder)
+    if disk.f_blocks and disk.f_bavail * disk.f_frsize < size:  # some network file systems report no size
+        raise write_failure(folder, OSError(errno.ENOSPC, f"the disk has under {size >> 20} MB free"))
 
 
 def write_failure(path: Path, error: OSError) -> Unavailable:

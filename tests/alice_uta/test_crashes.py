@@ -199,3 +199,42 @@ def test_a_repair_does_not_lift_a_halt_that_was_in_the_lost_part(alice):
     alice("alice-uta git repair --account sim --yes")
 
     assert alice("alice-uta account info --account sim")["halted"]
+
+
+def test_a_repair_does_not_stage_again_what_the_lost_part_pushed(alice):
+    alice(place("buy 10 ACMECO"))
+    alice.push(alice("alice-uta git commit --message once")["hash"])
+    path = alice.home / "trading/sim/ledger.jsonl"
+    path.write_bytes(path.read_bytes().replace(b'"once"', b'"twice"'))
+
+    alice("alice-uta git repair --account sim --yes")
+
+    assert (alice("alice-uta git status")["staged"], alice.held()) == ([], {"ACMECO": "10"})
+
+
+def test_a_disk_with_room_for_an_intent_and_not_for_the_answer_sends_nothing(alice, monkeypatch):
+    hash = alice.commit("buy 10 ACMECO")["hash"]
+
+    with monkeypatch.context() as disk:
+        disk.setattr(os, "statvfs", lambda _: SimpleNamespace(f_blocks=1000, f_bavail=0, f_frsize=4096))
+        assert alice.push(hash, code=5)["error"]["code"] == "write-failed"
+
+    assert alice.held() == {}
+    assert alice.push(hash)["status"] == "pushed"
+
+
+def test_a_halt_names_the_account_that_it_could_not_stop(alice):
+    alice.trade("buy 1 ACMECO")
+    (alice.home / "trading/sim/ledger.jsonl").write_text("")
+
+    assert "halted only paper; NOT halted: sim" in alice.fails(5, "alice-uta account halt")["message"]
+
+
+def test_a_damaged_simulator_names_a_way_on_that_works(alice):
+    alice.trade("buy 1 ACMECO")
+    (alice.home / "trading/sim/venue/venue.jsonl").write_text("")
+
+    assert "alice-uta account remove --account sim" in alice.fails(1, "alice-uta git verify")["hint"]
+    alice("alice-uta account remove --account sim --yes")
+    alice("alice-uta account add --id sim --broker sim")
+    assert alice.trade("buy 1 ACMECO")["status"] == "pushed"

@@ -9,7 +9,7 @@ import pytest
 
 from gateway.api import BadInput
 from gateway.storage import backups
-from tests.support.desk import PASSPHRASE, InProcess
+from tests.support.desk import PASSPHRASE, InProcess, place
 
 
 def test_a_restored_home_is_halted_with_nothing_pending_or_granted(installed, tmp_path):
@@ -18,6 +18,7 @@ def test_a_restored_home_is_halted_with_nothing_pending_or_granted(installed, tm
     installed.trade("buy 10 AAPL")
     waiting = installed.commit("buy 5 AAPL", workspace=research)["hash"]
     installed("alice secret set --name fred", secrets={"key": "made-up-key"})
+    installed(place("buy 7 AAPL"))
     installed.set_passphrase()
     installed("alice-uta grant add --workspace research --account sim --max-order-value 900 --expires 1d")
     (tmp_path / "canary").write_text("made-up-canary")
@@ -26,6 +27,9 @@ def test_a_restored_home_is_halted_with_nothing_pending_or_granted(installed, tm
     assert installed.fails(4, f"alice backup --file {file}", workspace=research)["code"] == "owner-only"
     assert installed(f"alice backup --file {file}")["keys_left_out"] == ["fred"]
     installed.push(waiting)
+    pid = installed.pid
+    assert installed.fails(4, f"alice restore --file {file} --yes", secrets={})["code"] == "needs-secret"
+    assert installed.pid == pid
     refusal = installed.fails(4, f"alice restore --file {file} --yes", secrets={"passphrase": "a wrong guess"})
     assert (refusal["code"], installed.held()) == ("wrong-passphrase", {"AAPL": "15"})
     installed("alice passphrase set", secrets={"passphrase": PASSPHRASE, "new_passphrase": "a newer passphrase"})
@@ -37,6 +41,7 @@ def test_a_restored_home_is_halted_with_nothing_pending_or_granted(installed, tm
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert installed.held() == {"AAPL": "10"}
     assert installed("alice-uta git verify")["ok"]
+    assert installed("alice-uta git status")["staged"] == []
     assert installed("alice-uta grant list")["grants"] == []
     assert installed("alice-uta account info --account sim")["halted"]
     assert installed.push(waiting, code=4)["error"]["code"] == "not-pending"

@@ -89,6 +89,10 @@ class Store(Projection[State, Step]):
 
     def __init__(self, folder: Path, cache: Path) -> None:
         super().__init__(folder / "venue.jsonl", cache / "venue.sqlite")
+        self.repair_hint = (  # no repair helps: this file is the broker
+            "go back with `alice restore`, or archive the account and add it afresh: "
+            f"alice-uta account remove --account {folder.parent.name}"
+        )
 
     def apply(self, record: Step) -> None:
         state = self._state

@@ -32,7 +32,8 @@ def halt(
     survey = desk.survey(
         account, lambda one: halting.halt(one, call.caller.name, reason), patient=True, unused_too=True
     )
-    halted, orders, failures = [one for one, _ in survey.answers], [], list(survey.failures)
+    halted, orders = [one for one, _ in survey.answers], []
+    failures = [f"NOT halted: {failure}" for failure in survey.failures]
     for one in halted if cancel_open else ():
         try:
             orders += [OrderView.of(one, order) for order in halting.cancel_entries(one, call.caller.name)]
@@ -51,7 +52,9 @@ def halt(
         note="The owner can resume with: alice-uta account resume",
     )
     if failures:
-        raise Unavailable(f"halted, but {'; '.join(failures)}", "see: alice-uta order list", result=result)
+        message = f"halted {'only ' * bool(survey.failures)}{', '.join(result.halted)}; {'; '.join(failures)}"
+        hint = "see: alice doctor, then halt again" if survey.failures else "see: alice-uta order list"
+        raise Unavailable(message, hint, result=result)
     return result
 
 

@@ -63,7 +63,7 @@ def verify(call: Call, desk: Desk, account: AccountFilter = None) -> Verified:
 def repair(call: Call, desk: Desk, vault: Vault, account: AccountFilter = None) -> Repaired:
     """Set a damaged ledger aside untouched, and carry on from its sound part and the broker.
 
-    Commits that were pending expire, since the lost part may have pushed them.
+    Pending commits expire and staged operations are dropped, since the lost part may have pushed them.
     """
     accounts = desk.accounts(account)
     target = next((one for one in accounts if upkeep.is_damaged(one)), None)
