@@ -1,3 +1,4 @@
+import re
 from collections.abc import Callable
 from typing import Annotated
 
@@ -60,6 +61,8 @@ def set_(
     holder, kind = desk.account(account), guard_named(type)
     if not kind:
         raise BadInput(f'no guard "{type}"{did_you_mean(type, installed_guards())}', "see: alice-uta guard types")
+    if type == "symbol-whitelist":  # ACCOUNT:SYMBOL is how an instrument is named everywhere else
+        value = re.sub(rf"(?i)(?<![^,\s]){holder.id}:", "", value)
     try:
         kind.parse(value)
     except ValueError as error:

@@ -227,3 +227,13 @@ def test_a_rule_set_before_its_symbol_has_a_price_holds_under_any_spelling(desk)
     desk.price("BRK-B", 100)
 
     assert guards(desk, "buy 100 BRK-B") == ["max-position-size"]
+
+
+def test_a_whitelist_takes_symbols_named_with_their_account(alice):
+    alice("alice-uta guard set --account sim --type symbol-whitelist --value sim:AAPL,SIM:MSFT")
+    for symbol in ("AAPL", "MSFT", "TSLA"):
+        alice.price(symbol, 100)
+
+    verdicts = [alice.commit(f"buy 1 {symbol}")["guards"] for symbol in ("AAPL", "MSFT", "TSLA")]
+
+    assert verdicts == ["pass", "pass", "refused"]
