@@ -1,6 +1,7 @@
 from typing import Annotated, Any
 
 from alice_workspace.arguments import Model
+from alice_workspace.chat import file_tools
 from alice_workspace.chat.conversations import Role
 from alice_workspace.chat.service import Chat
 from alice_workspace.chat.settings import DEFAULT, ChannelName, ChannelSettings, ChatSettings, ProviderName
@@ -27,6 +28,7 @@ from gateway.api import (
 )
 from gateway.api.events import Events
 from gateway.api.tools import Toolbox
+from gateway.api.workspaces import Workspaces
 from gateway.storage.config import Config
 
 chat = Group("Converse with Alice, through an agent CLI or any model.", default="open")
@@ -151,20 +153,22 @@ def configure(
     config: Config,
     toolbox: Toolbox,
     events: Events,
+    workspaces: Workspaces,
     channel: Channel = DEFAULT,
     provider: Annotated[ProviderName | None, about("Who answers, from the next turn on.")] = None,
     model: Model = None,
     prompt: Annotated[str | None, about("Instructions for this channel.", max_length=MAX_MESSAGE)] = None,
     disable: Annotated[list[str], about('A tool or a group to withhold, such as "git_push" or "order".')] = [],  # noqa: B006
     enable: Annotated[list[str], about("One to offer again.")] = [],  # noqa: B006
+    workspace: Annotated[str | None, about("Have the channel belong to this workspace alone.")] = None,
 ) -> Channels:
-    """Make a channel, or change one. With --workspace it belongs to that workspace alone."""
+    """Make a channel, or change one."""
     if disable:
         groups = toolbox.groups()
-        known = {*groups, *(tool.name for tool in toolbox.tools(groups))}
+        known = {*groups, file_tools.GROUP, *(tool.name for tool in (*toolbox.tools(groups), *file_tools.TOOLS))}
         if unknown := next((name for name in disable if name not in known), None):
             raise NotFound(f'no tool or group "{unknown}"{did_you_mean(unknown, known)}', "see: alice mcp groups")
-    if call.on_behalf_of and channel == DEFAULT:
+    if workspace and channel == DEFAULT:
         raise BadInput("every workspace has the default channel", "name another with --channel")
 
     def change(settings: ChatSettings) -> ChatSettings:
@@ -174,7 +178,7 @@ def configure(
             model=model or (old.model if provider in (None, old.provider) else None),
             prompt=old.prompt if prompt is None else prompt,
             disabled_tools=tuple(sorted({*old.disabled_tools, *disable} - {*enable})),
-            workspace=call.on_behalf_of.name if call.on_behalf_of else old.workspace,
+            workspace=workspaces.find(workspace).name if workspace else old.workspace,
         )
         return settings.but(channels={**settings.channels, channel: new})
 

@@ -11,6 +11,7 @@ from gateway.api import Clock, Home, Page, Service, Value, Workspace
 from gateway.storage.projection import Projection
 
 CLEARED = "[This result was cleared to save room. Call the tool again if you need it.]"
+NOTICES_SHOWN = 20  # they pile up while the owner is away, and the inbox has them all
 
 Role = Literal["user", "assistant", "tool", "notice", "summary"]
 
@@ -84,10 +85,12 @@ class Conversation:
         _, summarised, cleared = self._marks()
         summary = self.after(summarised - 1, summarised)
         rest = self.after(summary[0].through or 0 if summary else 0)
+        notices = [message.id for message in rest if message.role == "notice" and not message.clears]
+        outdated = set(notices[:-NOTICES_SHOWN])
         return summary + [
             message.but(text=CLEARED) if message.role == "tool" and message.id <= cleared else message
             for message in rest
-            if message.role != "summary" and not message.clears
+            if message.role != "summary" and not message.clears and message.id not in outdated
         ]
 
     def _marks(self) -> tuple[int, int, int]:

@@ -123,7 +123,7 @@ class Chat(Service):
         fallback, failures = self._config.get(ChatSettings).fallback, []
         for choice in dict.fromkeys(filter(None, [turn.choice, fallback])):
             try:
-                reply = self._provider(choice.provider).answer(replace(turn, choice=choice))
+                reply = self._ask(replace(turn, choice=choice))
             except AliceError as error:
                 failures.append(error)
                 continue
@@ -137,12 +137,13 @@ class Chat(Service):
         failures[0].message = "; and as the fallback, ".join(failure.message for failure in failures)
         raise failures[0]
 
-    def _provider(self, name: str) -> Provider:
+    def _ask(self, turn: Turn) -> Reply:
+        name = turn.choice.provider
         if name not in (SDK, *VENDORS):
-            return self._load("agent_cli:AgentCli")
+            return self._load("agent_cli:AgentCli").answer(turn)
         extra, where = ("agent-sdk", "agent_sdk:AgentSdk") if name == SDK else ("models", "tool_loop:ToolLoop")
         try:
-            return self._load(where)
+            return self._load(where).answer(turn)
         except ImportError:
             hint = f'install Alice with it: uv tool install "alice-desk[{extra}]"'
             raise Unavailable(f'the provider {name} needs the extra "{extra}"', hint, code="needs-extra") from None

@@ -22,8 +22,12 @@ class ToolSettings(Section):
     name = "tools"
     protected = True
 
-    groups: Annotated[list[str], about("The groups that MCP offers unless it is given others.")] = [
-        "account", "contract", "order", "position", "git",
+    groups: Annotated[list[str], about("The groups, and single tools, that MCP offers unless given others.")] = [
+        "brief", "account_list", "account_info", "account_portfolio", "account_halt", "contract_search",
+        "contract_quote", "order", "position_close", "git_status", "git_diff", "git_commit", "git_push", "git_reset",
+        "git_withdraw", "git_log", "git_show", "market_search", "market_quote", "market_bars", "rss_grep", "rss_read",
+        "analysis_quant", "analysis_snapshot", "equity_profile", "equity_financials", "equity_earnings", "board",
+        "think", "inbox_push",
     ]  # fmt: skip
     disabled: Annotated[list[str], about('Tools and groups that no model is offered, such as "git_push".')] = []
     ask: Annotated[bool, about("MCP Ask: let other agents converse with Alice and read its conversations.")] = False
@@ -48,7 +52,10 @@ Runner = Callable[[Workspace, Command, Mapping[str, Any], IsGone], Answer]
 
 
 class Toolbox(Service):
-    """A group is a first word, such as `order`, and its tools are named like `order_place`."""
+    """A group is a first word, such as `order`, and its tools are named like `order_place`.
+
+    Wherever groups are chosen, one tool's name may stand among them.
+    """
 
     def __init__(self, registry: Registry, config: Config, run: Runner) -> None:
         self._registry, self._config, self._run = registry, config, run
@@ -57,6 +64,9 @@ class Toolbox(Service):
     def usual_groups(self) -> list[str]:
         settings = self._config.get(ToolSettings)
         return [*settings.groups, *([ASK] if settings.ask else [])]
+
+    def disabled(self) -> list[str]:
+        return self._config.get(ToolSettings).disabled
 
     def groups(self) -> dict[str, str]:
         """Every group that has a tool to offer, and what it is for. This loads every command."""
@@ -68,6 +78,7 @@ class Toolbox(Service):
 
     def tools(self, groups: Collection[str]) -> list[Tool]:
         known = {word for binary in self._registry.binaries for word in self._registry.words(binary)}
+        known |= {name for group in groups for name in self._in(group.partition("_")[0])}
         if unknown := next((group for group in groups if group not in known), None):
             raise NotFound(f'no tool group "{unknown}"{did_you_mean(unknown, known)}', "see: alice mcp groups")
         offered = {name: command for group in groups for name, command in self._offered(group).items()}
@@ -82,17 +93,20 @@ class Toolbox(Service):
         is_gone: IsGone = lambda: False,
     ) -> Answer:
         """Run a tool of one of `groups`. A failure is an answer too, in words that say what did not happen."""
-        if command := next((found for group in groups if (found := self._offered(group).get(name))), None):
+        group = name.partition("_")[0]
+        if (name in groups or group in groups) and (command := self._offered(group).get(name)):
             return self._run(workspace, command, arguments, is_gone)
         near = did_you_mean(name, (other for group in groups for other in self._offered(group)))
         return Answer(f'error: nothing was done: no tool "{name[:80]}" is offered{near}\n', NotFound.exit_code)
 
-    def _offered(self, group: str) -> dict[str, Command]:
-        settings = self._config.get(ToolSettings)
+    def _offered(self, chosen: str) -> dict[str, Command]:
+        settings, group = self._config.get(ToolSettings), chosen.partition("_")[0]
         if group in _NEED_A_SHELL or group in settings.disabled or (group == ASK and not settings.ask):
             return {}
         withheld = {*settings.disabled, *_NEED_A_SHELL}
-        return {name: command for name, command in self._in(group).items() if name not in withheld}
+        return {
+            name: each for name, each in self._in(group).items() if name not in withheld and chosen in (group, name)
+        }
 
     def _in(self, group: str) -> dict[str, Command]:
         if group not in self._commands:

@@ -8,7 +8,7 @@ from gateway.api.tools import Tool, Toolbox
 
 mcp = Group("Offer a workspace's commands to an MCP client, as tools.", default="serve")
 
-Groups = Annotated[list[str], about("Offer these groups in place of those in the setting tools.groups.")]
+Groups = Annotated[list[str], about("Offer these groups or tools in place of those in the setting tools.groups.")]
 
 
 class ToolGroup(Row):
@@ -56,8 +56,8 @@ def serve(
 
 @mcp.command(effect=READ)
 def groups(toolbox: Toolbox) -> ToolGroups:
-    """List the groups of tools, and which are offered unless others are asked for."""
-    usual = toolbox.usual_groups()
+    """List the groups of tools, and which are offered, whole or in part, unless others are asked for."""
+    usual = {chosen.partition("_")[0] for chosen in toolbox.usual_groups()}
     found = toolbox.groups().items()
     return ToolGroups(groups=[ToolGroup(group=name, usual=name in usual, summary=text) for name, text in found])
 
