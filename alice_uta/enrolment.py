@@ -97,4 +97,8 @@ class Enrolment(Service):
 
 
 def _ask(call: Call, prompts: Mapping[str, str]) -> dict[str, str]:
-    return {name: call.secret(name, prompt).strip() for name, prompt in prompts.items()}
+    keys = {name: call.secret(name, prompt).strip() for name, prompt in prompts.items()}
+    if odd := [name for name, key in keys.items() if not (key and key.isascii())]:
+        message = f"nothing was stored: the {odd[0]} is blank, or has a character that no key has"
+        raise BadInput(message, "copy it again; pasting can bring an invisible one along")
+    return keys

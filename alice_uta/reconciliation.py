@@ -137,7 +137,8 @@ class Differences:
             yield operation.symbol, f"{operation} of {entry.hash} was {outcome.status.replace('-', ' ')}"
         for order in (seen.order for seen in self._orders.values()):
             fill = f" {plain(order.filled_qty)} at {plain(order.avg_price)}" if order.avg_price else ""
-            yield order.terms.symbol, f"{order.order_id} {order.status}{fill} ({order.terms})"
+            fate = order.reason if order.replaced_by else order.status
+            yield order.terms.symbol, f"{order.order_id} {fate}{fill} ({order.terms})"
         for activity in self._activities.values():
             if isinstance(activity, Split):
                 yield activity.symbol, f"{activity.symbol} split {plain(activity.ratio)} for 1"

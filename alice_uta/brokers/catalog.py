@@ -21,6 +21,7 @@ def broker_named(name: str) -> type[Broker]:
 
         known = {**{point.name: point.value for point in entry_points(group="alice.brokers")}, **BUILT_IN}
     if name not in known:
-        raise BadInput(f'no broker "{name}"{did_you_mean(name, known)}', f"use one of {', '.join(sorted(known))}")
+        hint = f"use one of {', '.join(sorted(known))}; a crypto venue is --broker ccxt --exchange NAME"
+        raise BadInput(f'no broker "{name}"{did_you_mean(name, known)}', hint)
     kind: type[Broker] = pkgutil.resolve_name(known[name])
     return kind

@@ -72,6 +72,14 @@ def test_a_paper_account_takes_no_other_host_which_could_be_the_live_one(alice, 
     assert "could lead to live money" in alice.fails(2, add, secrets=SECRETS)["message"]
 
 
+@pytest.mark.parametrize("key", [" ", "made-up-key\u200b"])
+def test_a_badly_pasted_key_is_named(at, key):
+    assert (
+        "the key is blank, or"
+        in at("account set --new-keys", code=2, secrets={**SECRETS, "key": key})["error"]["message"]
+    )
+
+
 def test_another_package_adds_a_broker(alice, tmp_path, monkeypatch):
     (package := tmp_path / "extra/acme-1.dist-info").mkdir(parents=True)
     (package / "METADATA").write_text("Name: acme\nVersion: 1\n")

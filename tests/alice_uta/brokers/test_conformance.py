@@ -83,6 +83,7 @@ def test_a_stop_is_listed_guarded_against_twins_cancelled_and_followed_to_its_fi
     assert [(each["type"], each["limit_price"]) for each in at.working()] == [("stop-limit", "93")]
     at.move(94)
     at("git sync")
+    assert "cancelled" not in at("git log")["commits"][0]["message"]
 
     assert (at.shown()["status"], at.shown()["filled_qty"]) == ("filled", "10")
     assert at("order trades")["trades"][0]["hash"] == at.pushed["hash"]
