@@ -40,11 +40,11 @@ def revert(account: Account, hash: str) -> Plan:
     _undo_amendments(plan, entry)
     net, opened = defaultdict[str, Decimal](Decimal), defaultdict[str, Decimal](Decimal)
     for trade in books.trades_of(account.ledger, hash):
-        shares = books.split_since(account.ledger, trade.fill.symbol, trade.fill.at)
+        shares = books.split_since(account.ledger, trade.fill)
         net[trade.fill.symbol] += trade.fill.position_change * shares
         opened[trade.fill.symbol] += trade.opened * shares
     for fill in (trade.fill for trade in _undone_already(account, hash)):
-        net[fill.symbol] += fill.position_change * books.split_since(account.ledger, fill.symbol, fill.at)
+        net[fill.symbol] += fill.position_change * books.split_since(account.ledger, fill)
     for symbol, qty in sorted(net.items(), key=lambda pair: pair[1] < 0):
         _undo_fills(plan, symbol, qty, opened[symbol])
     plan.operations = [operation.but(reverts=hash) for operation in plan.operations]

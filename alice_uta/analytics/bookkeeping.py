@@ -29,8 +29,9 @@ TABLES = f"""
         realized TEXT);
     CREATE TABLE closed (number INTEGER PRIMARY KEY, at REAL, symbol TEXT COLLATE NOCASE, trade INTEGER, body TEXT);
     CREATE TABLE transfers (at REAL, amount TEXT, currency TEXT);
-    CREATE TABLE splits (at REAL, symbol TEXT, ratio TEXT);
-    CREATE TABLE rejections (hash TEXT, day TEXT, author TEXT, symbol TEXT, qty TEXT, cost TEXT);
+    CREATE TABLE splits (at REAL, symbol TEXT, ratio TEXT, activity INTEGER, last_entry INTEGER);
+    CREATE TABLE rejections (hash TEXT, day TEXT, author TEXT, symbol TEXT, qty TEXT, cost TEXT, at REAL,
+        entry INTEGER);
     CREATE TABLE reverts (hash TEXT, by TEXT, PRIMARY KEY (hash, by)) WITHOUT ROWID;
     CREATE INDEX trades_by_time ON trades (at);
     CREATE INDEX trades_by_symbol ON trades (symbol, at);
@@ -53,7 +54,7 @@ class Bookkeeper:
 
     def see_entry(self, record: records.Record, entry: Entry) -> None:
         commit = entry.commit
-        day = day_of(commit.market_time or commit.at)
+        day = day_of(at := commit.market_time or commit.at)
         if record.type == "committed":
             for reverted in {operation.reverts for operation in commit.operations} - {None}:
                 self._execute("INSERT INTO reverts VALUES (?, ?)", reverted, entry.hash)
@@ -61,11 +62,14 @@ class Bookkeeper:
             DECIDED.add(self._execute, day, OWN, commit.author, pushed=1)
         elif record.type == "rejected":
             DECIDED.add(self._execute, day, OWN, commit.author, rejected=1)
-            for terms in (operation.terms for operation in commit.operations if not operation.order_id):
+            placed = (operation.terms for operation in commit.operations if not operation.order_id)
+            for terms in (each for each in placed if each.type in ("market", "limit")):  # a stop was no trade yet
                 price = commit.prices.get(terms.symbol, ZERO)
                 qty = terms.sign * (terms.qty or ((terms.notional or ZERO) / price if price else ZERO))
                 row = (entry.hash, day.isoformat(), commit.author, terms.symbol, str(qty), str(qty * price))
-                self._execute("INSERT INTO rejections VALUES (?, ?, ?, ?, ?, ?)", *row)
+                self._execute(
+                    "INSERT INTO rejections VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, at.timestamp(), entry.number
+                )
 
     def see_activity(self, number: int, activity: Activity) -> None:
         """`number` is its row in the ledger's table of activities."""
@@ -75,7 +79,7 @@ class Bookkeeper:
             case Adjustment():
                 self._adjustment(number, activity)
             case Split():
-                self._split(activity)
+                self._split(number, activity)
             case CashFlow():
                 self._cash_flow(activity)
 
@@ -134,13 +138,14 @@ class Bookkeeper:
         if not holders:
             yield OUTSIDE, amount
 
-    def _split(self, split: Split) -> None:
+    def _split(self, number: int, split: Split) -> None:
+        """Its place among activities and entries is kept, since a replay's clock may not tell which came first."""
         execute, symbol, ratio = self._execute, split.symbol, str(split.ratio)
-        execute("INSERT INTO splits VALUES (?, ?, ?)", split.at.timestamp(), symbol, ratio)
+        row = (split.at.timestamp(), symbol, ratio, number)
+        execute("INSERT INTO splits SELECT ?, ?, ?, ?, coalesce(max(number), 0) FROM entries", *row)
         restated = "json_set(body, '$.qty', decimal_mul(json_extract(body, '$.qty'), ?))"
         execute(f"UPDATE lots SET body = {restated} WHERE symbol = ?", ratio, symbol)
-        for table in (HELD.name, "rejections"):
-            execute(f"UPDATE {table} SET qty = decimal_mul(qty, ?) WHERE symbol = ?", ratio, symbol)
+        execute(f"UPDATE {HELD.name} SET qty = decimal_mul(qty, ?) WHERE symbol = ?", ratio, symbol)
 
     def _move(self, number: int, move: Lot) -> Matched:
         execute, symbol, reached = self._execute, move.symbol, [0]

@@ -1,5 +1,6 @@
 """Reading what `bookkeeping` keeps."""
 
+import math
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -21,7 +22,7 @@ class Trade(NamedTuple):
 
 
 class Rejection(NamedTuple):
-    """One order of a rejected commit. `cost` is its quantity times the price then, and 0 if there was none."""
+    """One order of a rejected commit. `qty` is restated for splits, and `cost` is 0 if it had no price then."""
 
     hash: str
     day: date
@@ -32,6 +33,11 @@ class Rejection(NamedTuple):
 
 
 _TRADES = "SELECT activities.body, opened, realized FROM trades JOIN activities USING (number)"
+_REJECTIONS = """
+    SELECT hash, day, author, symbol, qty, cost, (SELECT group_concat(ratio) FROM splits
+        WHERE splits.symbol = rejections.symbol AND (splits.at, last_entry) >= (rejections.at, entry))
+    FROM rejections WHERE day >= ? AND day < ? AND (?3 IS NULL OR author = ?3 COLLATE NOCASE)
+"""
 
 
 def open_lots(ledger: Ledger, symbol: str, count: int | None, offset: int) -> tuple[list[Lot], int]:
@@ -82,18 +88,17 @@ def splits(ledger: Ledger, symbol: str) -> list[tuple[datetime, Decimal]]:
     return [(datetime.fromtimestamp(at, UTC), Decimal(ratio)) for at, ratio in rows]
 
 
-def split_since(ledger: Ledger, symbol: str, moment: datetime) -> Decimal:
+def split_since(ledger: Ledger, fill: Fill) -> Decimal:
     """How many shares one has become."""
-    shares = ONE
-    for at, ratio in splits(ledger, symbol):
-        shares *= ratio if at > moment else ONE
-    return shares
+    later = "(at, activity) > (SELECT at, number FROM activities WHERE id = ?)"
+    rows = ledger.execute(f"SELECT ratio FROM splits WHERE symbol = ? AND {later}", fill.symbol, fill.id)
+    return math.prod((Decimal(ratio) for (ratio,) in rows), start=ONE)
 
 
 def rejections(ledger: Ledger, span: Span, author: str | None) -> Iterator[Rejection]:
-    sql = "SELECT * FROM rejections WHERE day >= ? AND day < ? AND (?3 IS NULL OR author = ?3 COLLATE NOCASE)"
-    for hash, day, by, symbol, qty, cost in ledger.execute(sql, *map(str, span.days), author):
-        yield Rejection(hash, date.fromisoformat(day), by, symbol, Decimal(qty), Decimal(cost))
+    for hash, day, by, symbol, qty, cost, ratios in ledger.execute(_REJECTIONS, *map(str, span.days), author):
+        shares = math.prod(map(Decimal, ratios.split(",")), start=Decimal(qty)) if ratios else Decimal(qty)
+        yield Rejection(hash, date.fromisoformat(day), by, symbol, shares, Decimal(cost))
 
 
 def reverts_of(ledger: Ledger, hash: str) -> list[str]:

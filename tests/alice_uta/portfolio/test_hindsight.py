@@ -82,6 +82,31 @@ def test_a_replay_is_scored_on_its_own_clock(alice):
     assert picked(alice("alice-uta git scorecard --by year")["scores"], "period", "rejected") == [("2020", 1)]
 
 
+def test_a_split_counts_from_the_commit_though_a_replay_gives_all_one_time(alice):
+    alice("alice-uta account add --id replay --broker sim --start 2020-03-02")
+    alice("alice-uta sim price --alice-id replay:AAPL --price 400")
+    bought = alice.trade("buy 10 AAPL", account="replay")["hash"]
+    before = alice.commit("buy 1 AAPL", account="replay")["hash"]
+    alice("alice-uta sim split --alice-id replay:AAPL --ratio 4")
+    alice(f"alice-uta git reject --hash {before} --reason late")
+    after = reject(alice, "buy 1 AAPL", account="replay")
+    alice.trade("buy 5 AAPL", account="replay")
+    alice("alice-uta sim price --alice-id replay:AAPL --price 110")
+
+    card = alice("alice-uta git scorecard")
+
+    assert picked(card["rejections"], "hash", "hypothetical") == [(before, "40.00"), (after, "10.00")]
+    assert picked(revert(alice, bought)["operations"], "side", "qty") == [("sell", "40")]
+
+
+def test_a_rejected_stop_is_not_scored_as_a_sale(alice, at):
+    at(100, "buy 10 AAPL")
+    reject(alice, "sell 10 AAPL --stop-price 80 --tif gtc")
+    alice.price("AAPL", 150)
+
+    assert picked(alice("alice-uta git scorecard")["scores"], "rejected", "hypothetical") == [(1, None)]
+
+
 def test_revert_undoes_what_filled_and_cancels_the_rest(alice, at):
     at(100, "buy 50 AAPL")
     alice("alice-uta sim price --alice-id sim:AAPL --price 100 --volume 30")
