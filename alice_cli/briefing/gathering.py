@@ -76,7 +76,7 @@ class _Parts:
         return Brief.model_validate({**self._fields, "unavailable": unavailable, "note": note}).fitted(self._totals)
 
     def _trading(self) -> list[Record]:
-        today = self._ask("alice-uta account today", cursor=self.cursor)
+        today = self._ask("alice-uta account today", cursor=self.cursor, fills_since=self._since.isoformat())
         self.cursor = today["cursor"]
         self._fields |= {name: [clipped(row) for row in today[name]] for name in ("accounts", "fills", "waiting")}
         self._fields |= {"mode": today["mode"], "limits": today["limits"]}

@@ -71,6 +71,29 @@ def test_each_caller_is_shown_a_fill_once_and_a_peek_does_not_count(alice):
     assert [len(brief["fills"]) for brief in (*looks, alice("alice brief"))] == [1, 1, 1, 0]
 
 
+def test_a_first_look_has_the_fills_of_last_night(alice):
+    alice.trade("buy 1 ACMECO")
+    alice.clock.advance(days=2)
+    alice.trade("buy 2 ACMECO")
+    alice.clock.advance(hours=23)
+
+    assert picked(alice("alice brief")["fills"], "qty") == [("2",)]
+
+
+def test_a_past_replay_shows_every_new_fill_and_none_of_todays_news(alice, reports, tmp_path):
+    alice("alice brief")
+    alice("alice-uta account add --id replay --broker sim --start 2020-03-02")
+    alice.trade("buy 1 ACMECO", account="replay")
+    alice("alice-uta sim advance --account replay --to 2020-03-09")
+    publish(alice, tmp_path, "ACMECO slips")
+    reports["ACMECO"] = date(2027, 1, 7)
+
+    brief = alice("alice brief")
+
+    assert picked(brief["fills"], "at") == [("2020-03-02T23:59:59+00:00",)]
+    assert (brief["news"], brief["earnings"], alice("alice brief")["fills"]) == ([], [], [])
+
+
 def test_a_part_that_is_unavailable_is_named_and_hides_no_other(alice, reports):
     alice("alice-uta account add --id broken --broker sim")
     alice.trade("buy 1 ACMECO", account="broken")

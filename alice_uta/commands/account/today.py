@@ -1,8 +1,10 @@
 import re
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from typing import Annotated
+
+from pydantic import AwareDatetime
 
 from alice_uta.account import Account
 from alice_uta.analytics import books, curve
@@ -64,13 +66,14 @@ class Today(DeskResult):
     limits: Annotated[list[str], about("Halts, unknown outcomes, and guards that are 80% used or more.")]
     fills_total: Annotated[int, DETAIL]
     waiting_total: Annotated[int, DETAIL]
-    held: Annotated[list[Held], DETAIL, about("Real money first, and then by size.")]
+    held: Annotated[list[Held], DETAIL, about("Real money first, and then by size. None of a past replay.")]
     cursor: Annotated[str, DETAIL]
 
 
 @dataclass
 class _Gathered:
     cursors: dict[str, int]
+    since: datetime | None
     accounts: list[DayLine] = field(default_factory=list)
     fills: list[FillLine] = field(default_factory=list)
     waiting: list[WaitingLine] = field(default_factory=list)
@@ -82,6 +85,8 @@ class _Gathered:
 
     def add_history(self, account: Account, start: datetime) -> None:
         ledger, expiry = account.ledger, account.trading.approval_expiry
+        if self.since:
+            start = datetime.fromtimestamp(0, UTC) if _is_in_the_past(account) else self.since
         trades, total, self.cursors[account.id] = books.trades_after(
             ledger, self.cursors.get(account.id), start, MOST_ROWS
         )
@@ -118,7 +123,7 @@ class _Gathered:
         for guard, symbol, used, limit in near:
             name = account.alice_id(symbol) if symbol else account.id
             self.limits.append(f"{name} is at {plain(rounded(used, 1))} of {guard} {plain(rounded(limit, 2))}")
-        for each in holdings.positions:
+        for each in () if _is_in_the_past(account) else holdings.positions:
             size = abs(each.value or ZERO)
             self.held.append((account.mode == "live", size, Held(symbol=each.symbol, asset_class=each.asset_class)))
 
@@ -130,9 +135,12 @@ def today(
     valuer: Valuer,
     account: AccountFilter = None,
     cursor: Annotated[str, about("An earlier result's, to list the fills since then in place of today's.")] = "",
+    fills_since: Annotated[
+        AwareDatetime | None, about("Or since this time, where the cursor lacks an account. A past replay lists all.")
+    ] = None,
 ) -> Today:
     """Show equity, the day's P&L, new fills, commits that wait for approval, and limits that are nearly reached."""
-    found = _Gathered({id: int(number) for id, number in re.findall(r"([\w-]+)=(\d{1,18})", cursor)})
+    found = _Gathered({id: int(number) for id, number in re.findall(r"([\w-]+)=(\d{1,18})", cursor)}, fills_since)
     accounts = desk.in_use(account)
     for one in accounts:
         try:
@@ -168,3 +176,8 @@ def _gather(found: _Gathered, account: Account, snapshots: Snapshots, valuer: Va
     if holdings:
         day = None if doubt else curve.since(account, snapshots.log(account), valuer, start, holdings)
         found.add_holdings(account, holdings, day)
+
+
+def _is_in_the_past(account: Account) -> bool:
+    """A replay whose clock is behind the real one, so that real times and today's news say nothing of it."""
+    return account.clock.now() > account.now() + timedelta(minutes=1)
