@@ -40,7 +40,7 @@ def rebalance(account: Account, weights: Weights, tolerance: Decimal, *, sell_ot
     spare = min(holdings.equity - gross, unpromised) - _promised(plan.situation)
     aims, cut = targets.afford(aims, spare, friction(account))
     plan.remarks += [cut] if cut else []
-    for each in sorted(aims, key=lambda each: (bool(each.opens), -abs(each.qty) * each.target.unit)):
+    for each in sorted(aims, key=lambda each: (bool(each.opens), each.qty > 0, -abs(each.qty) * each.target.unit)):
         _trade(plan, each)
     plan.remarks += [_outcome(aims, holdings.equity)]
     return plan

@@ -53,7 +53,8 @@ def daily(account: Account, log: SnapshotLog, valuer: Valuer, span: Span) -> Cur
     rows += [now] if now and now[0] >= start else []
     if not rows:
         message = f"{account.id} has no snapshot{'' if span.is_all else ' in those days'}"
-        raise NotFound(f"{message}, and {behind}" if behind else message, "take one: alice-uta account snapshot")
+        hint = "take one: alice-uta account snapshot" if span.is_all else "widen --since and --until, or leave them out"
+        raise NotFound(f"{message}, and {behind}" if behind else message, hint)
     if first and first[1:] != rows[0][1:]:
         rows.insert(0, first)
     return Curve(currency, _with_deposits(account, valuer, currency, rows), behind)

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 
 from alice_uta.account import Account
-from alice_uta.analytics import risk
+from alice_uta.analytics import returns, risk
 from alice_uta.analytics.valuing import Converter, Valuer
 from alice_uta.core.holdings import Holdings, Position
 from alice_uta.core.instruments import ZERO
@@ -15,6 +15,7 @@ from alice_uta.core.orders import Order
 from gateway.api import AliceError
 
 LOOK_BACK = timedelta(days=365)
+HALVED, DOUBLED = -0.45, 0.8  # a day's move that looks like a split
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,10 @@ class Pool:
         for holding in self.holdings if self.equity > 0 else ():
             position = holding.position
             closes = {} if position.asset_class == "option" else self._closes(valuer, holding.account, position.symbol)
-            if holding.value is not None and len(closes) > risk.FEWEST_DAYS:
+            if holding.account.mode == "sim" and (day := _split_like(closes)):
+                name = holding.account.alice_id(position.symbol)
+                self.gaps.append(f"risk leaves out {name}: its bars move on {day} as if split, with no `sim split`")
+            elif holding.value is not None and len(closes) > risk.FEWEST_DAYS:
                 weighted.append((float(holding.value / self.equity), closes))
             else:
                 short.append(holding.account.alice_id(position.symbol))
@@ -93,6 +97,12 @@ class Pool:
             return {}
         self.sources[source] = None
         return prices
+
+
+def _split_like(closes: risk.Closes) -> date | None:
+    """Loaded bars may be unadjusted, and a replay knows of no split before its start."""
+    moves = zip(list(closes)[1:], returns.changes(list(closes.values())), strict=True)
+    return next((day for day, move in moves if not HALVED < move < DOUBLED), None)
 
 
 def unprotected(position: Position, working: dict[str, Order]) -> Decimal:

@@ -85,6 +85,16 @@ def test_a_short_is_covered_whole_and_what_it_frees_is_spent(alice, free):
     assert alice.held() == {"AAPL": "900", "SPY": "-100"}
 
 
+def test_a_sale_goes_before_the_cover_that_it_may_pay_for(alice, free):
+    alice("alice-uta guard set --account sim --type no-short --value false")
+    alice.trade("sell 200 IBM")
+    alice.trade("buy 100 SPY")
+
+    plan = alice(f"{REBALANCE} --target IBM=0 --target SPY=0.5%")
+
+    assert orders(plan) == [("close", "sell", "95", "SPY"), ("close", "buy", "200", "IBM")]
+
+
 def test_a_trim_cuts_the_stop_down_with_it(alice, free):
     alice.trade("buy 200 AAPL")
     alice.trade("sell 200 AAPL --stop-price 90 --tif gtc")
@@ -101,6 +111,7 @@ def test_a_trim_cuts_the_stop_down_with_it(alice, free):
         ("--target AAPL=60 --target cash=50", "add up to 110%"),
         ("--target AAPL=-5", "opens no short"),
         ("--target AAPL=5 --target aapl=6", "two targets"),
+        ("--target AAPL=0.6 --target SPY=0.4", "percents or fractions"),
         ("--target AAPL", "not SYMBOL=PERCENT"),
         ("", "one of --target and --file"),
     ],
@@ -117,6 +128,9 @@ def test_targets_that_make_no_sense_stage_nothing(alice, free, flags, cause):
         "\ufeffTicker\tAllocation\r\nAAPL\t62.50%\r\nSPY\t25.00 %\r\nCash\t12.50%\r\n",
         "Symbol,Weight\nAAPL,0.625\nSPY,0.25\nCASH,0.125\n",
         "symbol,current weight,target weight\nAAPL,3,62.5\nSPY,97,25\n",
+        "Symbol,Weight,Target %\nAAPL,3,62.5\nSPY,97,25\nGrand Total,100,87.5\n",
+        "Symbol,Target price,Weight (%)\nAAPL,30,62.5\nSPY,40,25\n",
+        "Symbol,Target ($),Target (%)\nAAPL,30,62.5\nSPY,40,25\n",
     ],
 )
 def test_a_file_of_targets_reads_as_people_save_it(alice, free, tmp_path, saved):
@@ -133,6 +147,9 @@ def test_a_file_of_targets_reads_as_people_save_it(alice, free, tmp_path, saved)
         ("symbol,weight\nAAPL,0.5\nSPY,0.25\n", "percents or fractions"),
         ("symbol,weight\nAAPL,\nSPY,25\n", "line 2: AAPL has no weight"),
         ("symbol,weight\n,60\nSPY,25\n", "line 2: it has a weight and no symbol"),
+        ("symbol,weight\nAAPL,0.6\nSPY,0.5\n", "percents or fractions"),
+        ("symbol,Target (shares)\nAAPL,60\nSPY,25\n", "holds no weights"),
+        ("symbol,Target ($)\nAAPL,60\nSPY,25\n", "holds no weights"),
         ("AAPL,60\nSPY,40\n", "no header row"),
     ],
 )
@@ -189,3 +206,17 @@ def test_exposure_counts_coins_and_shows_leverage(alice, outside, public):
     assert alice("alice-uta account exposure --account spot")["totals"][0]["equity"] == "110.00"
     positions = alice("alice-uta account exposure --account perp")["positions"]
     assert picked(positions, "leverage", "liquidation_price") == [("50", "98")]
+
+
+def test_a_split_before_a_replay_began_is_not_measured_as_risk(alice, tmp_path):
+    closes = {day: (400 if day < 15 else 100) + day % 2 for day in range(1, 31)}
+    rows = (f"2020-08-{day:02},{close},{close},{close},{close}" for day, close in closes.items())
+    (tmp_path / "bars.csv").write_text("\n".join(["date,open,high,low,close", *rows]))
+    alice("alice-uta account add --id replay --broker sim --start 2020-08-30")
+    alice(f"alice-uta sim load --alice-id replay:AAPL --file {tmp_path}/bars.csv")
+    alice.trade("buy 10 AAPL", account="replay")
+
+    exposure = alice("alice-uta account exposure --account replay")
+
+    assert exposure["totals"][0]["volatility_percent"] is None
+    assert "2020-08-15 as if split" in exposure["incomplete"][0]
