@@ -9,7 +9,7 @@ from alice_uta.core import records
 from alice_uta.core.commits import Entry, Outcome
 from alice_uta.pending import waiting
 from alice_uta.reconciliation import Differences, sync
-from gateway.api import BadInput, NotFound, Refused, plain
+from gateway.api import AliceError, BadInput, NotFound, Page, Refused, plain
 from gateway.storage.journal import BrokenJournal
 
 
@@ -45,7 +45,7 @@ def repair(account: Account, by: str) -> Path | None:
 
     def note(damage: BrokenJournal) -> records.Repaired:
         text = path.read_bytes() if path.exists() else b""
-        was_halted = text.rfind(b'"type":"halted"') > text.rfind(b'"type":"resumed"')
+        was_halted = text.rfind(b'"type":"halted"') > text.rfind(b'"type":"resumed"') or _announced_halted(account)
         halt = records.Halted(at=now, by=by, reason="it was halted before the repair") if was_halted else None
         return records.Repaired(at=now, by=by, cause=damage.cause, halt=halt)
 
@@ -56,6 +56,16 @@ def repair(account: Account, by: str) -> Path | None:
             staging.unstage_all(account)
             waiting(account)
         return aside
+
+
+def _announced_halted(account: Account) -> bool:
+    """The event log knows of a halt that went with a removed tail."""
+    try:
+        events, _ = account.events.history("account", Page(None))
+    except AliceError:
+        return True
+    own = (event.type.partition(".")[2] for event in events if event.data.get("account") == account.id)
+    return next((what for what in own if what in ("halted", "resumed", "added")), None) == "halted"
 
 
 def resolve(account: Account, hash: str, order_id: str | None, by: str) -> Entry:

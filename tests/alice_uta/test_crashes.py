@@ -190,11 +190,16 @@ def test_damage_stops_that_account_alone_and_repair_sends_nothing_twice(alice, d
     assert alice("alice-uta git verify --account sim")["ok"]
 
 
-def test_a_repair_does_not_lift_a_halt_that_was_in_the_lost_part(alice):
+@pytest.mark.parametrize(
+    "damage",
+    [lambda text: text.replace(b'"type":"intent"', b'"type":"indent"'), lambda text: text[: text.rindex(b'{"v"')]],
+    ids=["edited", "tail removed"],
+)
+def test_a_repair_does_not_lift_a_halt_that_was_in_the_lost_part(alice, damage):
     alice.trade("buy 1 ACMECO")
     alice("alice-uta account halt --account sim")
     path = alice.home / "trading/sim/ledger.jsonl"
-    path.write_bytes(path.read_bytes().replace(b'"type":"intent"', b'"type":"indent"'))
+    path.write_bytes(damage(path.read_bytes()))
 
     alice("alice-uta git repair --account sim --yes")
 
