@@ -7,7 +7,7 @@ from decimal import Decimal
 from alice_uta.core.commits import Operation
 from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import ZERO, Quote
-from alice_uta.core.orders import Order
+from alice_uta.core.orders import Order, Terms
 from gateway.api.values import plain
 
 
@@ -33,7 +33,10 @@ class Change:
 
 @dataclass(frozen=True)
 class Preview:
-    """As if every order filled in full, before fees: at the market, or at its own price if it must wait for that."""
+    """As if every order filled in full, before fees: at the market, or at its own price if it must wait for that.
+
+    Stops and targets that only stand guard over a position are taken to go on waiting.
+    """
 
     cash_after: Decimal | None
     changes: list[Change]
@@ -53,10 +56,11 @@ def preview(situation: Situation, operations: Sequence[Operation]) -> Preview:
             continue
         amended = situation.working.get(operation.order_id or "")
         qty = (terms.size(quote) if quote else terms.qty or ZERO) - (amended.filled_qty if amended else ZERO)
-        after[terms.symbol] = after.get(terms.symbol, ZERO) + terms.sign * qty
-        value = quote.value(qty, _likely_price(operation, quote)) if quote else None
-        cash = None if cash is None or value is None else cash - terms.sign * value
-        values.append(value)
+        held = after.setdefault(terms.symbol, ZERO)
+        values.append(value := quote.value(qty, _likely_price(operation, quote)) if quote else None)
+        if not (quote and qty <= -terms.sign * held and _stands_guard(terms, quote)):
+            after[terms.symbol] = held + terms.sign * qty
+            cash = None if cash is None or value is None else cash - terms.sign * value
 
     def change(symbol: str, qty: Decimal) -> Change:
         quote, was = situation.quotes.get(symbol), before.get(symbol, ZERO)
@@ -66,6 +70,13 @@ def preview(situation: Situation, operations: Sequence[Operation]) -> Preview:
     touched = {operation.symbol for operation in operations}
     changes = sorted((change(*item) for item in after.items()), key=lambda one: one.symbol not in touched)
     return Preview(cash, changes, values)
+
+
+def _stands_guard(terms: Terms, quote: Quote) -> bool:
+    if terms.stop_price:
+        return terms.sign * (terms.stop_price - quote.price) > 0
+    is_target = terms.reduce_only and terms.limit_price and terms.sign * (quote.price - terms.limit_price) > 0
+    return bool(is_target or terms.trail_percent)
 
 
 def _likely_price(operation: Operation, quote: Quote) -> Decimal:

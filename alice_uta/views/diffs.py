@@ -73,7 +73,7 @@ class Proposal(AccountResult):
 
 
 class Diff(Proposal):
-    """As if every order filled in full, before fees. Weights are percents of equity."""
+    """As if every order filled in full, before fees, but for stops and targets. Weights are percents of equity."""
 
     digest: Annotated[str | None, DETAIL] = None
     author: str | None = None

@@ -304,3 +304,13 @@ def test_a_walk_goes_on_past_an_account_that_does_not_answer(alice, monkeypatch)
 
     assert walk(alice, "y") == ["[2/2]"]
     assert alice.held() == {"ACMECO": "2"}
+
+
+def test_the_diff_of_a_partial_close_leaves_the_rest_under_its_stop_and_target(alice):
+    alice.price("AAPL", 100)
+    alice.trade("buy 10 AAPL --stop-loss 90 --take-profit 120")
+    alice("alice-uta position close --alice-id sim:AAPL --qty 4")
+
+    diff = alice("alice-uta git diff")
+
+    assert (diff["positions"][0]["qty_after"], diff["cash_after"]) == ("6", "99400.00")

@@ -316,7 +316,9 @@ def test_closing_a_part_leaves_a_stop_on_the_rest(at):
     at.trade("buy 10 X")
     at.trade("sell 10 X --stop-price 90 --tif gtc")
 
-    at.do(f"position close --alice-id {at.id}:{at.symbol} --qty 4")
+    hash = at.alice(f"alice-uta position close --alice-id {at.id}:{at.symbol} --qty 4 --message trim")["hash"]
+    assert at.alice(f"alice-uta git diff --hash {hash}")["positions"][0]["qty_after"] == "6"
+    at.alice.push(hash)
 
     assert [(each["qty"], each["stop_price"]) for each in at.working()] == [("6", "90")]
     assert at.held() == {at.symbol: "6"}
