@@ -42,6 +42,7 @@ SECTIONS = {
     "trading": "alice_uta.settings:Trading",
     "portfolio": "alice_uta.settings:Portfolio",
     "traderhub": "traderhub.settings:HubSettings",
+    "telegram": "gateway.surfaces.telegram.settings:TelegramSettings",
     "tools": "gateway.api.tools:ToolSettings",
     "agents": "alice_workspace.settings:Agents",
     "sandbox": "alice_workspace.settings:SandboxSettings",
@@ -91,6 +92,13 @@ def _toolbox(services: Services) -> "Toolbox":
     from gateway.surfaces import tools
 
     return Toolbox(services.get(Registry), services.get(Config), partial(tools.run, services))
+
+
+def _connectors(services: Services) -> Service:
+    from gateway.api.connectors import Connectors
+    from gateway.surfaces.telegram.connector import Telegram
+
+    return Connectors({"telegram": services.get(Telegram)})
 
 
 def _restoring(_: Services) -> "Restoring":
@@ -195,6 +203,7 @@ def _hub_archive(services: Services) -> "NewsArchive":
 PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.registry.Registry": lambda services: Registry(services, COMMANDS),
     "gateway.api.workspaces.Workspaces": _workspaces,
+    "gateway.api.connectors.Connectors": _connectors,
     "gateway.api.health.Checks": _checks,
     "gateway.api.restoring.Restoring": _restoring,
     "gateway.api.tools.Toolbox": _toolbox,
@@ -237,6 +246,19 @@ def _fill_inbox(services: Services) -> None:
     services.get(Arrivals).follow(services.get(Lifecycle))
 
 
+def _deliver(services: Services) -> None:
+    from alice_workspace.chat.delivery import Delivery
+    from gateway.api.jobs import Scheduler
+
+    services.get(Delivery).schedule(services.get(Scheduler))
+
+
+def _listen_to_telegram(services: Services) -> None:
+    from gateway.surfaces.telegram.connector import Telegram
+
+    services.get(Telegram).listen()
+
+
 def _collect_news(services: Services) -> None:
     from alice_cli.news.collector import Collector
     from gateway.api.jobs import Scheduler
@@ -257,6 +279,8 @@ START_UP: list[Callable[[Services], None]] = [
     _collect_news,
     _keep_snapshots,
     _fill_inbox,
+    _deliver,
+    _listen_to_telegram,
     _sync_accounts,
 ]
 

@@ -16,6 +16,7 @@ from alice_workspace.chat.turn import Provider, Turn
 from alice_workspace.settings import Agents
 from alice_workspace.spending import Spending
 from gateway.api import AliceError, Call, Home, NotFound, Service, Services, Unavailable, did_you_mean
+from gateway.api.connectors import Place, Whereabouts
 from gateway.api.workspaces import Workspaces
 from gateway.storage.config import Config
 
@@ -59,6 +60,11 @@ class Chat(Service):
         """Raises unless there is a reply."""
         conversation, spending = self.conversation(call, channel), self._services.get(Spending)
         with self._floor(call, conversation):
+            if call.caller.is_owner:
+                place = Place(
+                    surface=call.channel.surface, channel=channel, workspace=call.on_behalf_of and call.on_behalf_of.id
+                )
+                self._services.get(Whereabouts).note(place)
             spending.admit(SPENDER)
             turn = self._turn(call, conversation)
             return self.converse(conversation, turn, call.caller.name, message, partial(spending.record, SPENDER))

@@ -175,6 +175,11 @@ class Inbox(Service):
         return [(Entry.model_validate_json(body), bool(mark)) for body, mark in rows], total
 
     @property
+    def last_id(self) -> int:
+        with self._log.reading() as counts:
+            return counts.entries
+
+    @property
     def unread(self) -> int:
         with self._log.reading() as counts:
             return counts.unread

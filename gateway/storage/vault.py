@@ -88,6 +88,11 @@ class Vault(Service):
     def is_locked(self) -> bool:
         return self.has_passphrase and self._unlocked is None
 
+    @property
+    def unlocked(self) -> Proof | None:
+        """For a surface that has itself made sure of the owner, by something that they signed with the passphrase."""
+        return self._unlocked
+
     def prove(self, call: Call) -> Proof | None:
         """Have the owner show the passphrase, if the home has one. Being unlocked is no substitute."""
         if not call.caller.is_owner:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -179,3 +180,14 @@ def test_an_issue_runs_on_a_model_in_process_and_resumes_its_conversation(alice,
     assert "Noted." in json.dumps(model.turns()[-1])
     logs = "".join(path.read_text() for path in alice.home.glob("scheduler/logs/**/*.log"))
     assert ("inbox_push" in logs, KEY in logs) == (True, False)
+
+
+def test_a_model_that_never_answers_is_given_up_at_the_deadline(alice, model):
+    released, usual = threading.Event(), model.next_step
+    model.next_step = lambda: released.wait(60) and usual()
+    alice("alice config set --key agents.timeout --value 1s")
+
+    error = alice.fails(5, ASK)
+    released.set()
+
+    assert "ran past its deadline of 1s" in error["message"]

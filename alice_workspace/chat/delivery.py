@@ -1,0 +1,96 @@
+"""Each inbox entry goes on, in order, to the channel that the owner last used."""
+
+import contextlib
+from datetime import timedelta
+
+from alice_workspace.inbox import Entry, Inbox
+from gateway.api import AliceError, Call, Caller, Home, Service, Services, Value
+from gateway.api.connectors import Connectors, Parcel, Place, Whereabouts
+from gateway.api.events import Events
+from gateway.api.jobs import Scheduler
+from gateway.api.lifecycle import Lifecycle
+from gateway.api.workspaces import Workspaces
+from gateway.storage import files
+
+JOB = "__delivery__"
+LONGEST_NOTICE = 2000
+
+
+class _Progress(Value):
+    """Saved after an entry has gone, so a crash can repeat one and cannot lose one."""
+
+    version: int = 1
+    entry: int
+
+
+class Delivery(Service):
+    def __init__(
+        self,
+        services: Services,
+        home: Home,
+        inbox: Inbox,
+        events: Events,
+        lifecycle: Lifecycle,
+        workspaces: Workspaces,
+        whereabouts: Whereabouts,
+    ) -> None:
+        self._services, self._inbox, self._events, self._lifecycle = services, inbox, events, lifecycle
+        self._workspaces, self._whereabouts = workspaces, whereabouts
+        self._path = home / "chat/delivered.json"
+        progress = files.load(self._path, _Progress)
+        self._done = progress.entry if progress else -1
+        if not 0 <= self._done <= inbox.last_id:
+            self._pass(inbox.last_id)
+
+    def schedule(self, scheduler: Scheduler) -> None:
+        def afresh() -> None:  # which ends any back-off
+            scheduler.every(JOB, lambda: timedelta(0) if self._done < self._inbox.last_id else None, self._catch_up)
+
+        afresh()
+        self._whereabouts.watch(afresh)
+
+    def _catch_up(self) -> None:
+        while self._done < (last := self._inbox.last_id) and not self._lifecycle.stopping.is_set():
+            if not (place := self._whereabouts.last_used):
+                return self._pass(last)
+            entry = self._inbox.get(self._done + 1)
+            self._carry(entry, place)
+            self._note(entry, place)
+            self._pass(entry.id)
+        return None
+
+    def _carry(self, entry: Entry, place: Place) -> None:
+        for name, connector in self._services.get(Connectors).all.items():
+            try:
+                if connector.carries(place.surface):
+                    connector.deliver(self._parcel(entry))
+            except AliceError as error:
+                if error.retryable:
+                    raise
+                self._events.announce("delivery.failed", connector=name, entry=str(entry.id), error=error.message)
+
+    def _parcel(self, entry: Entry) -> Parcel:
+        return Parcel(
+            id=entry.id,
+            author=entry.author,
+            workspace=self._workspaces.named(entry.workspace) if entry.workspace else None,
+            text=entry.comments,
+            documents={document.name: self._inbox.content(document) for document in entry.documents},
+            asks_for=entry.hash if entry.kind == "approval" else None,
+        )
+
+    def _note(self, entry: Entry, place: Place) -> None:
+        """The model sees it too, and so can answer "why?"."""
+        from alice_workspace.chat.service import Chat
+
+        text = entry.comments[:LONGEST_NOTICE]
+        if entry.documents or text != entry.comments:
+            text = f"{text}\n\nAll of it: `alice-workspace inbox show --id {entry.id}`".strip()
+        with contextlib.suppress(AliceError):  # a channel that is gone or damaged must not hold up a connector
+            workspace = self._workspaces.find(place.workspace) if place.workspace else None
+            call = Call(Caller(), on_behalf_of=workspace, main_workspace=self._workspaces.main)
+            self._services.get(Chat).conversation(call, place.channel).add("notice", entry.author, text)
+
+    def _pass(self, entry: int) -> None:
+        files.save(self._path, _Progress(entry=entry))
+        self._done = entry

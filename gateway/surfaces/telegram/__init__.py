@@ -1,0 +1,1 @@
+"""Telegram: one paired private chat, in which the owner converses, is told things and approves."""
