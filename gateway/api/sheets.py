@@ -150,6 +150,8 @@ def find_header(content: bytes, name: str, recognise: Recogniser, expected: str)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise BadInput(f"{name} is a workbook, not a text file", "save the sheet as CSV")
     text = content.decode(json.detect_encoding(content), "replace")
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS + 1:
+        raise BadInput(f"{name} has more than {MAX_ROWS:,} rows", "split it into smaller files")
     for separator in ",;\t| ":
         for line, header in islice(_rows(text[:200_000], separator, name, lenient=True), HEADER_WITHIN):
             if places := recognise([" ".join(re.findall(r"[^\W_]+|%", cell.lower())) for cell in header]):
@@ -195,8 +197,6 @@ def _fill(sheet: Sheet, rows: Iterable[tuple[int, list[str]]], header: list[str]
                 f"it has {len(cells)} cells, and the header has {len(header)}",
                 "quote any value that holds the separator",
             )
-        if len(sheet.lines) > MAX_ROWS:
-            raise BadInput(f"{sheet.name} has more than {MAX_ROWS} rows", "split it into smaller files")
         cells += [""] * (len(header) - len(cells))
         for add, at in wanted:
             add(cells[at])

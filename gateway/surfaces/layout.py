@@ -108,7 +108,8 @@ def cell(value: Any) -> str:
         case bool():
             return "yes" if value else "no"
         case list():
-            return ("; " if value and isinstance(value[0], dict) else ", ").join(cell(item) for item in value)
+            items = [cell(item) for item in value]
+            return ("; " if any(" " in item for item in items) else ", ").join(items)
         case dict():
             return " ".join(f"{key}={cell(item)}" for key, item in value.items() if item not in (None, [], {}))
     return str(value)
