@@ -1,10 +1,12 @@
 """The flags that trading commands share, so that each idea is spelled one way."""
 
-from datetime import date
+from datetime import UTC, date, timedelta
 from typing import Annotated
 
+from alice_uta.analytics.periods import Span
 from alice_uta.desk import Desk
 from gateway.api import Positive, Text, about
+from gateway.api.since import Day, DayOrSpan, counted_back
 
 AccountName = Annotated[str, about("The account's id.")]
 AccountFilter = Annotated[str | None, about("Only this account.")]
@@ -17,8 +19,10 @@ CommitNow = Annotated[Text | None, about("Commit this at once, with this message
 LimitPrice = Annotated[Positive | None, about("The worst price to accept.")]
 StopPrice = Annotated[Positive | None, about("Wait until the market reaches this.")]
 AuthorFilter = Annotated[str | None, about('Only this workspace, or "owner".')]
-Since = Annotated[date | None, about("From the start of this day, in UTC.")]
-Until = Annotated[date | None, about("To the end of this day, in UTC.")]
+Since = Annotated[
+    DayOrSpan | None, about("From this day in UTC, or a span such as 7d back from --until or the account's today.")
+]
+Until = Annotated[Day | None, about("To the end of this day, in UTC.")]
 BaseCurrency = Annotated[
     str | None, about("Convert to this at today's rate; by default the accounts' own.", pattern="^[A-Za-z]{3,5}$")
 ]
@@ -32,3 +36,11 @@ def narrowed(desk: Desk, account: str | None, symbol: str | None) -> tuple[str |
     if rest and prefix.lower() in (one.id for one in desk.accounts()):
         return prefix, rest
     return account, symbol and symbol.strip()
+
+
+def span_of(desk: Desk, account: str | None, since: date | timedelta | None, until: date | None) -> Span:
+    """--since and --until. A replay that is named has its own today."""
+    if isinstance(since, timedelta):
+        now = desk.account(account).now() if account else desk.clock.now()
+        since = counted_back(since, until or now.astimezone(UTC).date())
+    return Span(since, until)

@@ -14,7 +14,7 @@ from alice_uta.brokers.catalog import broker_named
 from alice_uta.core.commits import HASH_LENGTH, Entry
 from alice_uta.core.orders import Order
 from alice_uta.settings import Accounts, AccountSettings
-from gateway.api import AliceError, BadInput, Home, NotFound, Service, Services, Unavailable, did_you_mean
+from gateway.api import AliceError, BadInput, Clock, Home, NotFound, Service, Services, Unavailable, did_you_mean
 from gateway.api.events import Events
 from gateway.storage import files
 from gateway.storage.config import Config
@@ -49,6 +49,10 @@ class Desk(Service):
         """Every home has `paper`, which stays out of the way until it is named or something is staged on it."""
         found = self.accounts(only)
         return [one for one in found if one.id != "paper" or not one.ledger.is_blank] or found
+
+    @property
+    def clock(self) -> Clock:
+        return self._services.get(Clock)
 
     def account(self, id: str) -> Account:
         id = id.strip().lower()

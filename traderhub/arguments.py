@@ -1,19 +1,19 @@
 """Flags that several commands take."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator
 
 from gateway.api import about
+from gateway.api.since import Day, DayOrSpan
 from gateway.api.symbols import spelled
-from gateway.api.values import parse_moment
 from traderhub.sources.route import Record
 
-Day = Annotated[date, BeforeValidator(lambda typed: parse_moment(typed).date())]
 Symbol = Annotated[str, AfterValidator(spelled), about("Such as AAPL, BRK.B or, outside the US, VOD.L.")]
-Since = Annotated[Day | None, about("The first day; the result says what the default was.")]
+Since = Annotated[
+    DayOrSpan | None, about("The first day, or a span such as 30d; the result says what the default was.")
+]
 Until = Annotated[Day | None, about("The last day. Figures are as revised since, and not as they were known then.")]
 Words = Annotated[str, about("Words to find, in any order.", pattern=r"\w", max_length=200)]
 

@@ -11,6 +11,7 @@ from gateway.api.fetching import Fetched, Fetcher, Request
 from gateway.api.hosts import is_loopback
 from gateway.api.providers import ProviderSettings
 from gateway.api.results import main_list
+from gateway.api.since import counted_back
 from gateway.api.sourced import Sourced
 from gateway.storage.config import Config
 from gateway.storage.secrets import Secrets
@@ -92,11 +93,13 @@ class Hub(Service):
         route = ROUTES[query.route]
         # A server would ignore --as-of in silence, so those requests stay here.
         server = self._config.get(HubSettings).server if route.path and not query.as_of else None
-        params = {name: value for name, value in query.params.items() if value is not None}
+        today = self._clock.now().date()
+        end = query.params.get("end_date") or (query.as_of.date() if query.as_of else today)
+        params = {name: counted_back(value, end) for name, value in query.params.items() if value is not None}
         arguments: Record = {"name": query.route, "params": params, "server": server, "edition": EDITION}
-        private: Record = {"today": self._clock.now().date()}
+        private: Record = {"today": today}
         if query.as_of:
-            arguments["known_by"] = min(known_by(query.as_of), private["today"])
+            arguments["known_by"] = min(known_by(query.as_of), today)
         if server:
             private["login"] = self._secrets.get(SERVER_LOGIN)
         elif route.needs_key:

@@ -34,6 +34,7 @@ from gateway.api import (
     about,
 )
 from gateway.api.sheets import DateOrder, DecimalMark, Dialect, Zone
+from gateway.api.since import Day
 from gateway.api.symbols import spelled
 from gateway.storage.vault import Vault
 
@@ -141,7 +142,7 @@ def advance(
     desk: Desk,
     snapshots: Snapshots,
     account: AccountName,
-    to: Annotated[date, about("Play up to this day's close.")],
+    to: Annotated[Day, about("Play up to this day's close.")],
 ) -> Moved:
     """Move an account's clock forwards, filling its orders against each bar on the way."""
     holder = desk.account(account)

@@ -11,7 +11,7 @@ SPAN = f"--since {TODAY - timedelta(days=1500)} --until {TODAY - timedelta(days=
 REPORTS = {
     "alice-uta account pnl": ["", "--by workspace", "--by day", "--by month --author swing", SPAN],
     "alice-uta account exposure": [""],
-    "alice-uta account history": ["", "--every snapshot"],
+    "alice-uta account history": ["", "--by snapshot"],
     "alice-uta account performance": [""],
     "alice-uta order trades": ["", f"--lots {SPAN}"],
     "alice-uta git blame": ["--alice-id sim:S1"],

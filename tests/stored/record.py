@@ -28,7 +28,7 @@ READS = [
     "alice chat read",
     "alice config get --key trading.approval_expiry",
     "alice events --type commit",
-    "alice market bars --symbol SPY --start 2023-01-03 --as-of 2023-01-10",
+    "alice market bars --symbol SPY --since 2023-01-03 --as-of 2023-01-10",
     "alice rss grep --pattern tariffs",
     "alice secret list",
 ]

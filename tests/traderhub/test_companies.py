@@ -50,7 +50,7 @@ def test_a_share_class_is_one_company_however_it_is_typed(hub, web):
 
 
 def test_statements_from_the_sec_are_compact_unless_asked_in_full(hub, sec):
-    income = hub("equity financials --symbol AAPL --periods 2")
+    income = hub("equity financials --symbol AAPL --count 2")
     lines = by(income["lines"], "item")
 
     assert (income["source"], income["as_of"][:10], len(lines)) == ("sec", "2025-09-27", 8)

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from gateway.api import DETAIL, READ, Group, Number, Page, Row, about
 from gateway.api.errors import NoData
-from traderhub.arguments import Day
+from gateway.api.since import Day
 from traderhub.hub import Hub
 from traderhub.views import Found, Future
 

@@ -1,4 +1,3 @@
-from datetime import date
 from typing import Annotated, Literal
 
 from gateway.api import READ, Group, Page, about
@@ -20,7 +19,7 @@ _MEASURES = {
 }
 
 
-def _read(hub: Hub, page: Page, route: str, given: list[str], since: date | None, until: date | None) -> Series:
+def _read(hub: Hub, page: Page, route: str, given: list[str], since: Since, until: Until) -> Series:
     countries = list(dict.fromkeys(map(code_of, split(given) or LARGE)))
     return hub.get(route, countries=countries, start_date=since, end_date=until).shown(Series, page)
 

@@ -81,7 +81,7 @@ def play(bars: Columns, entries: Flags, exits: Flags, rules: Rules) -> tuple[Tra
         cash += direction * size * (exit_price - entry_price) - entry_fee - exit_fee
         rows.extend((first, bar, entry_price, exit_price, direction * size, entry_fee, exit_fee, reason))
         if len(rows) > MAX_TRADES * len(Trades._fields):
-            raise BadInput(f"the rule makes over {MAX_TRADES:,} trades", "use a later --start, or longer bars")
+            raise BadInput(f"the rule makes over {MAX_TRADES:,} trades", "use a later --since, or longer bars")
         if cash > 1e24:
             raise BadInput("the rule's equity grows beyond any real sum", "check the bars for a wrong price")
     return Trades._make(np.array(rows).reshape(-1, len(Trades._fields)).T), skipped

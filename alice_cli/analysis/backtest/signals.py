@@ -28,7 +28,7 @@ def signals(study: Study, bars: Bars, entry: str, exit: str | None, start: datet
         known[: bars.columns.time.searchsorted(int(start.timestamp()))] = False
     if not known[:-1].any():
         message = f"too few bars: {bars.symbol} has none at which the rule can be judged and then filled"
-        raise BadInput(message, "use an earlier --start, a later --as-of or shorter periods", code="too-few-bars")
+        raise BadInput(message, "use an earlier --since, a later --as-of or shorter periods", code="too-few-bars")
     tested = slice(int(known.argmax()), None)
     bars = bars.rows(tested)
     if bars.columns.low.min() <= 0:

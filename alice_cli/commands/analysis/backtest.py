@@ -21,7 +21,6 @@ from gateway.api import (
     READ,
     Clock,
     Listing,
-    Moment,
     Money,
     Number,
     Page,
@@ -33,9 +32,10 @@ from gateway.api import (
     about,
 )
 from gateway.api.charts import sparkline
+from gateway.api.since import MomentOrSpan, counted_back
 from gateway.api.sourced import AsOf
 
-_WARM_UP_BARS = 400  # of the calendar, read before --start: enough for a 200-day average
+_WARM_UP_BARS = 400  # of the calendar, read before --since: enough for a 200-day average
 _EARLIEST = datetime(1900, 1, 1, tzinfo=UTC)
 
 
@@ -98,7 +98,9 @@ def backtest(
     cash: Annotated[Positive, about("To start with. Each trade uses all that there is.")] = Decimal(100_000),
     lot: Annotated[Positive | None, about("Trade multiples of this; any fraction by default.")] = None,
     interval: BarLength = "1d",
-    start: Annotated[Moment | None, about("Trade from this date. Earlier bars still feed indicators.")] = None,
+    since: Annotated[
+        MomentOrSpan | None, about("Trade from this date or span back. Earlier bars feed indicators.")
+    ] = None,
     as_of: AsOf = None,
 ) -> Backtest:
     """Test a rule on past bars, beside buying and holding.
@@ -109,6 +111,7 @@ def backtest(
     """
     check(entry, "entry", about_a_symbol=True)
     check(exit or "false", "exit", about_a_symbol=True)
+    start = counted_back(since, as_of or clock.now())
     reach = start and max(start, _EARLIEST) - timedelta(seconds=_WARM_UP_BARS * SECONDS[interval])
     study = Study(history, clock, as_of, interval, whole=True, start=reach)
     bars, entries, exits = signals(study, study.bars(symbol), entry, exit, start)

@@ -20,11 +20,13 @@ Drawn = tuple[str, Series, int]  # a name, its values and its panel
 
 
 class Drawing(Studied):
-    file: str | None = None
+    image: str | None = None
     chart: Annotated[str | None, VERBATIM] = None
 
 
-@analysis.command(effect=READ, example='--symbol SPY --script "sma(close, 50)" --panel "rsi(close, 14)" --file spy.png')
+@analysis.command(
+    effect=READ, example='--symbol SPY --script "sma(close, 50)" --panel "rsi(close, 14)" --image spy.png'
+)
 def chart(
     call: Call,
     history: History,
@@ -34,15 +36,15 @@ def chart(
     panel: Annotated[list[Text], about("The same, for a small panel with its own scale.", max_length=4)] = [],
     interval: BarLength = "1d",
     count: Annotated[int, about("How many of the newest bars to show.", ge=2, le=50_000)] = 250,
-    file: Annotated[str | None, about("Write a .png or .svg image, in place of text.")] = None,
+    image: Annotated[str | None, about("Write the chart to this .png or .svg file, in place of text.")] = None,
     width: Annotated[int, about("Of the text, in characters.", ge=30, le=300)] = 78,
     as_of: AsOf = None,
 ) -> Drawing:
     """Draw a symbol and indicators, or any series, as text or as an image."""
     if not (symbol or script):
         raise BadInput("there is nothing to draw", "give --symbol, --script or both")
-    if file:
-        image_format(file)
+    if image:
+        image_format(image)
     study = Study(history, clock, as_of, interval)
     bars = study.bars(symbol) if symbol else None
     if bars and len(bars) < count:  # a source may have more than it gives unasked
@@ -60,10 +62,10 @@ def chart(
         [label(time, first.interval) for time in times.tolist()],
         [Line(name, series.on(times).tolist(), place) for name, series, place in drawn],
     )
-    if not file:
+    if not image:
         return Drawing(chart=as_text(picture, width), **study.provenance())
-    call.write_file(file, as_image(picture, file))
-    return Drawing(file=file, **study.provenance())
+    call.write_file(image, as_image(picture, image))
+    return Drawing(image=image, **study.provenance())
 
 
 def _lines(study: Study, bars: Bars | None, script: str, panel: int) -> list[Drawn]:

@@ -23,6 +23,7 @@ from gateway.api import (
     Row,
     about,
 )
+from gateway.api.since import MomentOrSpan, counted_back
 from gateway.api.sourced import AsOf, Sourced
 
 MOST_SYMBOLS = 200
@@ -104,19 +105,23 @@ def quote(
     )
 
 
-@market.command(effect=READ, example="--symbol SPY --interval 1d --start 2024-01-01")
+@market.command(effect=READ, example="--symbol SPY --interval 1d --since 2024-01-01")
 def bars(
     history: History,
     clock: Clock,
     page: Page,
     symbol: Symbol,
     interval: BarLength = "1d",
-    start: Annotated[Moment | None, about("Page forwards from here, and not back from the newest.")] = None,
+    since: Annotated[
+        MomentOrSpan | None, about("Page forwards from this time, or from a span such as 30d back.")
+    ] = None,
     as_of: AsOf = None,
     forming: Forming = False,
     source: SourceName = None,
 ) -> BarsView:
-    """Show closed bars, oldest first. The first page holds the newest, unless --start is given."""
+    """Show closed bars, oldest first. The first page holds the newest, unless --since is given."""
+    now = min(as_of, clock.now()) if as_of else clock.now()
+    start = counted_back(since, now)
     read = partial(history.bars, symbol, interval, as_of=as_of, forming=forming, source=source)
     found = read(start=start)
     if not start and page.end and page.end >= len(found):
@@ -125,7 +130,6 @@ def bars(
     shown = found.rows(slice(page.offset, page.end) if start else back)
     if len(shown) > MOST_ROWS:
         raise BadInput(f"that is {len(shown)} bars, and a reply holds {MOST_ROWS}", "use --limit and --offset")
-    now = min(as_of, clock.now()) if as_of else clock.now()
     return (BarsView if start else LatestBars)(
         source=found.source,
         as_of=min(found.as_of, now),

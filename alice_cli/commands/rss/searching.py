@@ -1,10 +1,7 @@
-import contextlib
 import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Self
-
-from pydantic import BeforeValidator, WithJsonSchema
 
 from alice_cli.commands.rss import rss
 from alice_cli.news.archive import Archive
@@ -16,23 +13,12 @@ from alice_cli.news.patterns import Pattern, compiled
 from alice_cli.news.query import Query
 from gateway.api import DETAIL, READ, Clock, Listing, Moment, NotFound, Page, Row, Service, about, did_you_mean
 from gateway.api.results import QUOTED
+from gateway.api.since import MomentOrSpan, counted_back
 from gateway.api.sourced import AsOf, Sourced
-from gateway.api.values import parse_duration, parse_moment
-
-
-def _moment_or_span(typed: object) -> datetime | timedelta:
-    with contextlib.suppress(ValueError):
-        return parse_duration(typed)
-    try:
-        return parse_moment(typed)
-    except ValueError as error:
-        raise ValueError(f"{error}, or a span such as 2d") from None
-
 
 Expression = Annotated[str, about("A regular expression (RE2). Case is ignored.")]
 Since = Annotated[
-    Annotated[datetime | timedelta, BeforeValidator(_moment_or_span), WithJsonSchema({"type": "string"})] | None,
-    about("A time, or a span such as 2d, which counts back from --as-of or from now."),
+    MomentOrSpan | None, about("A time, or a span such as 7d, which counts back from --as-of or from now.")
 ]
 Sources = Annotated[list[str], about("Only items from this feed.")]
 Symbols = Annotated[list[str], about("Only items that are tagged with this symbol, or that name it in capitals.")]
@@ -76,7 +62,7 @@ class Finder(Service):
 
     def find(self, query: Query, since: datetime | timedelta | None, page: Page, around: int = 0) -> Headlines:
         now = self._clock.now()
-        start = (query.as_of or now) - since if isinstance(since, timedelta) else since
+        start = counted_back(since, query.as_of or now)
         items, total = self._archive.search(replace(query, since=start), page)
         if not total and not query.as_of:
             self._require_known(query.sources)

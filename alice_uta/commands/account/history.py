@@ -8,7 +8,7 @@ from alice_uta.analytics import curve, returns
 from alice_uta.analytics.periods import Span
 from alice_uta.analytics.snapshots import Snapshots, Trigger
 from alice_uta.analytics.valuing import Valuer
-from alice_uta.arguments import AccountFilter, Benchmark, Since, Until, WhichAccount
+from alice_uta.arguments import AccountFilter, Benchmark, Since, Until, WhichAccount, span_of
 from alice_uta.commands.account import account as group
 from alice_uta.core.instruments import Mode
 from alice_uta.desk import Desk
@@ -118,14 +118,15 @@ def history(
     account: WhichAccount = None,
     since: Since = None,
     until: Until = None,
-    every: Annotated[Literal["day", "snapshot"], about("What each row is.")] = "day",
+    by: Annotated[Literal["day", "snapshot"], about("What each row is.")] = "day",
     image: Image = None,
 ) -> History:
     """Chart an account's equity, and list it newest first."""
-    one, span = desk.sole_account(account), Span(since, until)
+    one = desk.sole_account(account)
+    span = span_of(desk, one.id, since, until)
     equity = _curve(one, snapshots, valuer, span)
     points = equity.points
-    if every == "day":
+    if by == "day":
         rows, total = [_day(points, place) for place in page.of(range(len(points) - 1, -1, -1))], len(points)
     else:
         stored, total = snapshots.log(one).newest(span, page)
@@ -150,7 +151,7 @@ def performance(
 ) -> Performance:
     """Show time-weighted return, drawdown, volatility and Sharpe, beside a benchmark's price over the same days."""
     one = desk.sole_account(account)
-    equity = _curve(one, snapshots, valuer, Span(since, until))
+    equity = _curve(one, snapshots, valuer, span_of(desk, one.id, since, until))
     days = [point.day for point in equity.points]
     series, source, note = {one.id: returns.time_weighted(equity.points)}, None, None
     try:

@@ -2,11 +2,10 @@ from decimal import Decimal
 from typing import Annotated
 
 from alice_uta.analytics.marking import Standing
-from alice_uta.analytics.periods import Span
 from alice_uta.analytics.pnl import By, Earnings, Statement
 from alice_uta.analytics.snapshots import Snapshots
 from alice_uta.analytics.valuing import Valuer
-from alice_uta.arguments import AccountFilter, AuthorFilter, BaseCurrency, Since, SymbolFilter, Until, narrowed
+from alice_uta.arguments import AccountFilter, AuthorFilter, BaseCurrency, Since, SymbolFilter, Until, narrowed, span_of
 from alice_uta.commands.account import account as group
 from alice_uta.core.instruments import Mode
 from alice_uta.desk import Desk
@@ -59,8 +58,8 @@ def pnl(
 
     A gain belongs to the workspace that opened the lot, and a fee to the one whose order paid it.
     """
-    span = Span(since, until)
     account, symbol = narrowed(desk, account, symbol)
+    span = span_of(desk, account, since, until)
     statement = Statement(span, by, symbol, author)
     standings = desk.survey(account, lambda one: Standing.of(one, snapshots))
     base, survey = valuer.in_one_currency(standings, lambda standing: standing.currency, currency)

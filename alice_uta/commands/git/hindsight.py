@@ -6,11 +6,10 @@ from alice_uta.account import Account
 from alice_uta.analytics import books
 from alice_uta.analytics.lots import OWN, Lot
 from alice_uta.analytics.marking import Standing, gain_on
-from alice_uta.analytics.periods import Span
 from alice_uta.analytics.scoring import Score, Scores
 from alice_uta.analytics.snapshots import Snapshots
 from alice_uta.analytics.valuing import Valuer
-from alice_uta.arguments import AccountFilter, AliceId, AuthorFilter, BaseCurrency, Since, Until
+from alice_uta.arguments import AccountFilter, AliceId, AuthorFilter, BaseCurrency, Since, Until, span_of
 from alice_uta.commands.git import git
 from alice_uta.core.holdings import Position
 from alice_uta.core.instruments import HUNDRED, ZERO, Mode
@@ -111,7 +110,7 @@ def scorecard(
 
     A commit counts in the period in which it was made, with all that its lots have gained since, dividends apart.
     """
-    scores = Scores(Span(since, until), None if by == "workspace" else by, author)
+    scores = Scores(span_of(desk, account, since, until), None if by == "workspace" else by, author)
     standings = desk.survey(account, lambda one: Standing.of(one, snapshots))
     base, survey = valuer.in_one_currency(standings, lambda standing: standing.currency, currency)
     for _, (standing, converter) in survey.answers:

@@ -19,6 +19,8 @@ from gateway.api.call import OWNER_NAME
 
 MOST_PENDING_SHOWN = 200
 
+_DROPPED = "No longer staged."
+
 
 class StagedLine(Row):
     index: int
@@ -112,11 +114,11 @@ def reset(
     if index is None:
         survey = desk.survey(account, lambda one: staging.unstage(one, call.author))
         lines = [StagedLine.of(one, *pair) for one, dropped in survey.answers for pair in enumerate(dropped)]
-        return Unstaged(unstaged=lines, note=None if lines else "Nothing was staged.", **framing(survey, lines))
+        return Unstaged(unstaged=lines, note=_DROPPED if lines else "Nothing was staged.", **framing(survey, lines))
     holder = _staging_in(call, desk, account)
     if not holder or not (dropped := staging.unstage(holder, call.author, index - 1)):
         raise NotFound(f"no operation {index} is staged", "see: alice-uta git status")
-    return Unstaged(unstaged=[StagedLine.of(holder, index - 1, dropped[0])], mode=holder.mode)
+    return Unstaged(unstaged=[StagedLine.of(holder, index - 1, dropped[0])], mode=holder.mode, note=_DROPPED)
 
 
 @git.command(effect=WRITE, caller=ANYONE, example='--message "Breakout on volume; wrong below 115"')

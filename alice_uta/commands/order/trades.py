@@ -3,8 +3,7 @@ from typing import Annotated, Self
 from alice_uta.account import Account
 from alice_uta.analytics import books
 from alice_uta.analytics.lots import OWN, Closed
-from alice_uta.analytics.periods import Span
-from alice_uta.arguments import AccountFilter, Since, SymbolFilter, Until, narrowed
+from alice_uta.arguments import AccountFilter, Since, SymbolFilter, Until, narrowed, span_of
 from alice_uta.commands.order import order
 from alice_uta.core.holdings import Fill
 from alice_uta.core.instruments import Mode
@@ -78,8 +77,8 @@ def trades(
     lots: Annotated[bool, about("One row for each closed lot, with its opening, cost and proceeds.")] = False,
 ) -> Trades:
     """List the fills, or the lots that they closed, newest first."""
-    span = Span(since, until)
     account, symbol = narrowed(desk, account, symbol)
+    span = span_of(desk, account, since, until)
     if lots:
         closings = desk.survey(account, lambda one: books.closed_lots(one.ledger, span, symbol, page.end))
         closed, total = newest_first(closings, lambda pair: pair[0].at, page)

@@ -117,8 +117,8 @@ def test_both_sides_start_once_the_rule_can_be_judged(lab):
     rows = random_walk(100, seed=7)
 
     assert lab.backtest(rows, "close > sma(close, 20)")["start"] == str(day(19))
-    assert lab.backtest(rows, "close > sma(close, 20)", f"--start {day(25)}")["start"] == str(day(25))
-    assert lab.backtest(rows, "true", f"--start {day(100)}", code=2)["error"]["code"] == "too-few-bars"
+    assert lab.backtest(rows, "close > sma(close, 20)", f"--since {day(25)}")["start"] == str(day(25))
+    assert lab.backtest(rows, "true", f"--since {day(100)}", code=2)["error"]["code"] == "too-few-bars"
 
 
 def test_a_gap_that_may_be_a_split_is_named_unless_the_bars_are_adjusted(lab):

@@ -34,7 +34,7 @@ def test_a_chart_is_text_by_default(lab):
 
 
 def test_a_chart_is_written_as_png_or_svg(lab, tmp_path):
-    line = """alice analysis chart --script 'bars("A").close / bars("M").close' --panel 'macd(bars("A"))' --file"""
+    line = """alice analysis chart --script 'bars("A").close / bars("M").close' --panel 'macd(bars("A"))' --image"""
     lab(f"{line} {tmp_path}/ratio.png")
     lab(f"{line} {tmp_path}/ratio.svg")
     drawing = ElementTree.parse(tmp_path / "ratio.svg")
@@ -45,7 +45,7 @@ def test_a_chart_is_written_as_png_or_svg(lab, tmp_path):
 
 
 def test_a_workspace_draws_only_inside_itself(lab, tmp_path):
-    error = lab.fails(4, f"alice analysis chart --symbol A --file {tmp_path}/a.png", workspace=lab.workspace("artist"))
+    error = lab.fails(4, f"alice analysis chart --symbol A --image {tmp_path}/a.png", workspace=lab.workspace("artist"))
 
     assert error["code"] == "outside-workspace"
     assert not (tmp_path / "a.png").exists()
@@ -55,7 +55,7 @@ def test_a_workspace_draws_only_inside_itself(lab, tmp_path):
     ("flags", "cause"),
     [
         ("", "nothing to draw"),
-        ("--symbol A --file a.jpg", "which kind of image"),
+        ("--symbol A --image a.jpg", "which kind of image"),
         ("--symbol A --script close[-1]", "expected a series to draw"),
         ("--script 'sma(bars(\"X\"), 2) / 0'", "nothing to draw"),
     ],

@@ -60,7 +60,7 @@ def test_pages_run_back_from_the_newest_or_on_from_a_start(alice):
 
     assert closes(alice, "--limit 2") == [499, 500]
     assert closes(alice, "--limit 2 --offset 2") == [497, 498]
-    assert closes(alice, "--limit 2 --offset 2 --start 2024-01-11") == [13, 14]
+    assert closes(alice, "--limit 2 --offset 2 --since 2024-01-11") == [13, 14]
     assert closes(alice, "--offset 600") == []
     text = alice.run("alice market bars --symbol X").out
     assert len(text) < 8000

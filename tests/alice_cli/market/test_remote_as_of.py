@@ -10,7 +10,7 @@ from tests.support.markets import Coinbase, Yahoo, at, candles
 RESEARCH = [
     "market bars --symbol X",
     "market bars --symbol X --interval 1w",
-    "market bars --symbol BTC/USD --interval 4h --start 2026-05-04",
+    "market bars --symbol BTC/USD --interval 4h --since 2026-05-04",
     "market quote --symbol X",
     "analysis snapshot --symbol X",
     """analysis quant --script 'sma(bars("X").close, 3)'""",

@@ -33,7 +33,7 @@ def test_yahoos_recordings_replay_through_yfinance(online, web, cassette, symbol
     online.clock.time = at("2025-12-23T02:00")
     web.play(f"openbb-yfinance/test_y_finance_{cassette}_historical_fetcher_curl.yaml")
 
-    found = online(f"alice market bars --symbol {symbol} --source yahoo --start 2023-01-03 --limit 1")
+    found = online(f"alice market bars --symbol {symbol} --source yahoo --since 2023-01-03 --limit 1")
 
     assert (found["bars"][0]["time"], found["bars"][0]["close"]) == ("2023-01-03", first_close)
     assert (found["currency"], found["adjusted"], found["stale"]) == ("USD", "splits", False)
@@ -44,7 +44,7 @@ def test_cboe_stands_in_when_yahoo_limits_the_rate(online, web):
     web.play("openbb-cboe/test_cboe_equity_historical_fetcher_urllib3_v2.yaml")
     web.serve(f"{YAHOO}/v8/*", "Too Many Requests", 429)
 
-    found = online("alice market bars --symbol AAPL --start 2023-01-03 --limit 1")
+    found = online("alice market bars --symbol AAPL --since 2023-01-03 --limit 1")
 
     assert (found["source"], closes(found)) == ("cboe", [125.07])
     assert online.fails(5, "alice market bars --symbol 0700.HK")["code"] == "rate-limited"
@@ -94,14 +94,14 @@ def test_a_forming_bar_is_left_out_unless_asked_for_and_never_closes_in_the_cach
 
 def test_only_what_is_missing_is_fetched(online, web, yahoo):
     yahoo.days("X", "2026-05-04", list(range(1, 40)))
-    online("alice market bars --symbol X --start 2026-06-01")
+    online("alice market bars --symbol X --since 2026-06-01")
     online.clock.advance(hours=12)
     online.restart()
-    online("alice market bars --symbol X --start 2026-06-03")
+    online("alice market bars --symbol X --since 2026-06-03")
     assert len(spans(web)) == 1
 
     online.clock.advance(hours=12)
-    whole = online("alice market bars --symbol X --start 2026-05-04")
+    whole = online("alice market bars --symbol X --since 2026-05-04")
 
     assert closes(whole) == list(range(1, 30))
     head, tail = web.calls("/chart/")[-2:]

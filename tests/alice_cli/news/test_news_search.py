@@ -62,7 +62,7 @@ def test_a_mistake_is_not_an_empty_list(alice, bring):
 
     assert 'did you mean "fed"' in alice.fails(3, "alice rss glob --source fedd")["message"]
     assert "missing )" in alice.fails(2, "alice rss grep --pattern '(rate'")["message"]
-    assert "2d" in alice.fails(2, "alice rss glob --since yesterday")["message"]
+    assert "7d" in alice.fails(2, "alice rss glob --since yesterday")["message"]
 
 
 def test_a_new_home_says_that_it_has_fetched_nothing(alice):

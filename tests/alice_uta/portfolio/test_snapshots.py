@@ -116,7 +116,7 @@ def test_a_replay_has_a_point_for_every_day_and_draws_them(alice, tmp_path):
     alice("alice-uta sim advance --account replay --to 2020-01-31")
 
     history = alice(f"alice-uta account history --account replay --image {tmp_path}/equity.png --limit 5")
-    snapshots = alice("alice-uta account history --account replay --every snapshot --until 2020-01-02")
+    snapshots = alice("alice-uta account history --account replay --by snapshot --until 2020-01-02")
 
     assert (history["total"], history["points"][0]["at"][:10]) == (31, "2020-01-31")
     assert history["points"][0]["equity"] == alice("alice-uta account info --account replay")["equity"]

@@ -69,7 +69,7 @@ def financials(
     symbol: Symbol,
     statement: Annotated[Literal["income", "balance", "cash"], about("Which statement.")] = "income",
     period: Annotated[Literal["annual", "quarterly"], about("The length of each period.")] = "annual",
-    periods: Annotated[int, about("How many of the latest periods.", ge=1, le=200)] = 4,
+    count: Annotated[int, about("How many of the latest periods.", ge=1, le=200)] = 4,
     full: Annotated[bool, about("Every line, and not only the main ones.")] = False,
     as_of: AsOf = None,
 ) -> Statement:
@@ -81,12 +81,12 @@ def financials(
         (f"sec {statement}", {"period": period}),
         ("yahoo statement", {"statement": statement, "period": period}),
     )
-    ends, by_item = table.fields["ends"][:periods], {row["item"]: row for row in table.rows}
+    ends, by_item = table.fields["ends"][:count], {row["item"]: row for row in table.rows}
     chosen = table.rows if full else [by_item[item] for item in table.fields["main"] if item in by_item]
     lines = [
         {"item": row["item"], "unit": row["unit"], **dict(zip(ends, row["values"], strict=False))}
         for row in chosen
-        if any(row["values"][:periods])
+        if any(row["values"][:count])
     ]
     if not full:
         table = table.noting("The main lines only; --full has them all.")
