@@ -81,6 +81,7 @@ def _options(sitting: Sitting, folder: Path) -> sdk.ClaudeAgentOptions:
             "CLAUDE_CONFIG_DIR": str(folder),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "2",
+            "ENABLE_TOOL_SEARCH": "false",
         },
     )
 

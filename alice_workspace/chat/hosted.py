@@ -71,13 +71,13 @@ class Hosted(Service, ABC):
     def answer(self, turn: Turn) -> Reply:
         address, key = self._access(turn)
         timeout, run = turn.timeout or self._config.get(Agents).timeout, Transcript(turn.on_text)
-        deadline = time.monotonic() + timeout.total_seconds()
+        deadline, used = time.monotonic() + timeout.total_seconds(), list[str]()
 
         def is_over() -> bool:
             return time.monotonic() > deadline or turn.abandoned()
 
         def on_tool(name: str, arguments: dict[str, object], result: str) -> None:
-            run.steps.setdefault("tools", 0)
+            used.append(name)
             turn.on_tool(name, arguments, result)
             _log(turn, tool=name, arguments=arguments, result=result)
 
@@ -104,7 +104,7 @@ class Hosted(Service, ABC):
                 run.error = f"{type(failure).__name__}: {failure}"
         error = run.error and run.error.replace(key, "[hidden]")[:1000]
         _log(turn, reply=run.text, error=error)
-        tokens = max(sum(run.steps.values()), 1) if run.steps else None  # any at all rules the fallback out
+        tokens = sum(run.steps.values()) or len(used) or None  # any at all rules the fallback out
         return Reply(run.text, error, tokens=tokens, cost_usd=run.cost_usd, agent=turn.choice.provider)
 
     def _access(self, turn: Turn) -> tuple[str, str]:

@@ -35,15 +35,18 @@ def test_each_vendor_calls_tools_and_takes_over_from_the_last(alice, model):
 
 
 @loopback_only
-def test_claude_code_the_sdk_and_the_loop_share_one_conversation(installed, tmp_path):
+def test_claude_code_and_the_sdk_share_one_conversation(installed, tmp_path):
     (tmp_path / "private").write_text("not for a model")
     through_use_tool = [
         tool("mcp__alice__use_tool", name=step["tool"], arguments=step["args"]) for step in proposing()[1:3]
     ]
-    with MockModel([{"shell": "alice-uta account info --account sim"}, {"text": "You have cash."}]) as mock:
+    shell = [{"shell": "alice-uta account info --account sim"}, {"shell": "alice-uta account halt"}]
+    with MockModel([*shell, {"text": "You have cash."}]) as mock:
         use_mock(installed, "claude", mock)
         installed.price("AAPL", 100)
+        installed("alice chat configure --disable account_halt")
         assert installed(ASK)["reply"] == "You have cash."
+        assert "is disabled in the chat" in mock.tool_results()[1]
         assert "100000.00" in mock.tool_results()[0]
 
         use(installed, "agent-sdk", mock)
@@ -60,9 +63,11 @@ def test_claude_code_the_sdk_and_the_loop_share_one_conversation(installed, tmp_
         mock.steps = [tool("mcp__alice__use_tool", name="git_status")] * 3
         assert "limit of 2 steps" in installed.fails(5, ASK)["message"]
 
-        installed("alice chat configure --provider claude")
-        mock.steps = [{"text": "Back."}]
-        assert installed(ASK)["reply"] == "Back."
+        installed("""alice config set --key chat.fallback --value '{"provider": "claude"}'""")
+        with MockModel([{"status": 400}]) as broken:
+            installed(f"alice config set --key chat.addresses.anthropic --value {broken.url}")
+            mock.steps = [{"text": "Back."}]
+            assert installed(ASK)["reply"] == "Back."
         assert "Asked." in json.dumps(mock.turns()[-1])
     assert len(installed("alice-uta git status")["pending"]) == 1
 

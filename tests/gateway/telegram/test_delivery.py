@@ -61,6 +61,16 @@ def test_entries_follow_the_owner_to_the_channel_that_they_last_used(alice, phon
     assert alice("alice-workspace inbox read")["total"] == 3
 
 
+def test_a_model_is_shown_only_the_latest_notices(alice, phone, model):
+    for number in range(22):
+        push(alice, f"Report {number}.")
+    phone.deliver()
+
+    alice("alice chat ask --message Well")
+
+    assert [f"Report {number}." in json.dumps(model.turns()) for number in (1, 2, 21)] == [False, True, True]
+
+
 def test_what_could_not_be_delivered_goes_after_a_restart_once_and_in_order(alice, phone):
     phone.failing = failing(502)
     push(alice, "First")
