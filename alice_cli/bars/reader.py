@@ -12,7 +12,7 @@ from alice_cli.bars.intervals import DAY
 from alice_cli.bars.series import Bar, Floats, Times, as_bars, label_of
 from gateway.api import BadInput
 from gateway.api.cells import is_blank
-from gateway.api.sheets import MAX_ROWS, Dialect, Outline, Sheet, find_header, lines_of, place_of
+from gateway.api.sheets import Dialect, Outline, Sheet, find_header, lines_of, place_of
 
 _PRICES = ("open", "high", "low", "close")
 _NUMBERS = (*_PRICES, "volume")
@@ -89,7 +89,7 @@ def _read_plain(outline: Outline, dialect: Dialect) -> tuple[Sheet, Floats]:
         quotechar='"',
     )
     numbers = np.array([table[key] if key in places else np.full(len(table), np.nan) for key in _NUMBERS])
-    if len(table) > MAX_ROWS or np.isnan(numbers[:4]).any():
+    if np.isnan(numbers[:4]).any():
         raise ValueError("not plain")
     sheet.lines = [0] * len(table)
     sheet.columns = {key: list(map(str.strip, table[key])) for key in places if key not in _NUMBERS}
