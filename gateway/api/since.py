@@ -21,10 +21,10 @@ def _moment_or_span(typed: object) -> datetime | timedelta:
 
 
 def _day(typed: object) -> date:
-    moment = parse_moment(typed)
-    if moment.time() != time():
-        raise ValueError("write a whole day, such as 2024-05-01")
-    return moment.date()
+    with contextlib.suppress(ValueError):
+        if (moment := parse_moment(typed)).time() == time():
+            return moment.date()
+    raise ValueError("write a day such as 2024-05-01, in a year from 1800 to 2200")
 
 
 def _day_or_span(typed: object) -> date | timedelta:

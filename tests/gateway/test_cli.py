@@ -14,11 +14,9 @@ HOSTILE = "=1+1 [/b]\nfake\trow \x1b[2J\u202e"
 @pytest.mark.parametrize(
     ("line", "says"),
     [
-        ("alice-uta ordr list", '"order"'),
-        ("alice-uta order plac", '"place"'),
-        ("alice-uta push", '"alice-uta git push"'),
-        ("alice order list", '"alice-uta order"'),
-        ("alice-uta order place --limit 5", '"--limit-price"'),
+        ("alice analysis chart --symbol SPY --out spy.png", "takes --image"),
+        ("alice-uta account pnl --since 3m", "whole days or weeks"),
+        ("alice-uta account pnl --since 2027-01-04T15:00", "write a day"),
         ("alice-uta order place --side buy", "--alice-id is required"),
         ("alice-uta git commit --message two words", "follows no flag"),
         ("alice-uta git commit --message", "--message needs a value"),

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError, field_validator
 from pydantic.fields import FieldInfo
 
 from gateway.api.command import ANYONE, Command, kebab
-from gateway.api.errors import BadInput, did_you_mean, explain
+from gateway.api.errors import BadInput, explain
 from gateway.api.results import DEFAULT_LIMIT, Page
 from gateway.api.values import about
 
@@ -40,6 +40,13 @@ class Options(BaseModel):
     @classmethod
     def _split(cls, given: list[str]) -> list[str]:
         return [name.strip().replace("-", "_") for names in given for name in names.split(",") if name.strip()]
+
+    @field_validator("out")
+    @classmethod
+    def _is_no_picture(cls, path: str | None) -> str | None:
+        if path and path.lower().endswith((".png", ".svg")):
+            raise ValueError("it writes text, JSON or CSV; a command that draws takes --image")
+        return path
 
     @classmethod
     def read(cls, given: Mapping[str, Any], spell: Callable[[str], str]) -> Self:
@@ -69,6 +76,10 @@ class Flag:
     @property
     def name(self) -> str:
         return spell(self.key)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *{"help": ["-h"], "yes": ["-y"], "message": ["-m"]}.get(self.key, [])]
 
     @property
     def is_switch(self) -> bool:
@@ -107,7 +118,9 @@ class Parser:
         except typer.TyperException as error:
             raise self._misuse(str(error).rstrip(".").replace("Option '", "").replace("'", "")) from None
         if context.args:
-            raise self._misuse(self._not_understood(context.args[0]))
+            from gateway.surfaces.cli import hints
+
+            raise hints.for_flags(self, argv, context.args[0])
         own: dict[str, Any] = {}
         shared: dict[str, Any] = {}
         for index, flag in enumerate(self.flags):
@@ -130,16 +143,6 @@ class Parser:
         values = [choices.get(value.lower(), value) for value in given]
         return values if flag.repeats else values[0]
 
-    def _not_understood(self, word: str) -> str:
-        own = [flag.name for flag in self.flags if not flag.shared]
-        offer = f"; it takes {', '.join(own)}" if own else ""
-        if not word.startswith("-"):
-            return f'"{word}" follows no flag (quote a value that has spaces){offer}'
-        name = word.partition("=")[0]
-        if name == "--as-of":
-            return "no flag --as-of: this command's source does not say when each figure became known"
-        return f"no flag {name}{did_you_mean(name, (flag.name for flag in self.flags)) or offer}"
-
     def _misuse(self, message: str) -> BadInput:
         return BadInput(message, f"see: {self.command.name} --help", code="bad-usage")
 
@@ -160,9 +163,8 @@ def _typer_command(flags: Sequence[Flag]) -> Any:
 
     parameters = []
     for index, flag in enumerate(flags):
-        names = {"help": ["-h"], "yes": ["-y"], "message": ["-m"]}.get(flag.key, [])
         kind, default = (bool, False) if flag.is_switch else (list[str] | None, None)
-        option = typer.Option(default, flag.name, *names)
+        option = typer.Option(default, *flag.names)
         parameters.append(
             inspect.Parameter(f"flag{index}", inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind)
         )

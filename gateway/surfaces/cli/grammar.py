@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gateway.api.command import Command, Group
-from gateway.api.errors import BadInput, did_you_mean
+from gateway.api.errors import BadInput
 from gateway.api.registry import Registry
 from gateway.api.services import Service
 from gateway.surfaces.cli.flags import Parser
@@ -33,13 +33,13 @@ class Grammar(Service):
             return Menu((binary,), "", {word: self._registry.load(binary, word) for word in words}), list(argv)
         word, *rest = argv
         if word not in words:
-            raise self._unknown((binary,), word, list(words))
+            raise self._unknown((binary,), list(words), argv)
         entry = self._registry.load(binary, word)
         if isinstance(entry, Command):
             return self.parser(entry), rest
         if rest and not rest[0].startswith("-"):
             if rest[0] not in entry.commands:
-                raise self._unknown((binary, word), rest[0], list(entry.commands))
+                raise self._unknown((binary, word), list(entry.commands), argv)
             return self.parser(entry.commands[rest[0]]), rest[1:]
         if entry.default and rest not in (["--help"], ["-h"]):
             return self.parser(entry.commands[entry.default]), rest
@@ -68,14 +68,7 @@ class Grammar(Service):
             candidates = [flag.name for flag in found.flags if flag.repeats or flag.name not in rest]
         return [candidate for candidate in candidates if candidate.startswith(partial)]
 
-    def _unknown(self, path: tuple[str, ...], word: str, choices: list[str]) -> BadInput:
-        """The word may be right and the place wrong: `alice order`, or `alice-uta push`."""
-        elsewhere = [f"{other} {word}" for other in self._registry.binaries if word in self._registry.words(other)]
-        near = did_you_mean(word, choices)
-        if not near and (len(path) > 1 or not elsewhere):
-            elsewhere = [command.name for command in self._registry.commands(path[0]) if command.words[-1] == word]
-        if elsewhere and (len(path) == 1 or not near):
-            near = "; did you mean " + " or ".join(f'"{name}"' for name in elsewhere[:3]) + "?"
-        place = " ".join(path)
-        message = f'{place} has no command "{word}"{near or "; it has " + ", ".join(choices)}'
-        return BadInput(message, f"see: {place} --help", code="bad-usage")
+    def _unknown(self, known: tuple[str, ...], choices: list[str], argv: Sequence[str]) -> BadInput:
+        from gateway.surfaces.cli import hints
+
+        return hints.for_command(self._registry, self.parser, known, choices, argv)

@@ -63,7 +63,8 @@ def _gist(entry: Group | Command) -> str:
 def _usage(flag: Flag) -> str:
     if flag.is_switch:
         return flag.name
-    return f"{flag.name} {'|'.join(flag.choices) or flag.key.rpartition('_')[2].upper()}"
+    value = {"as_of": "TIME", "out": "FILE"}.get(flag.key) or flag.key.rpartition("_")[2].upper()
+    return f"{flag.name} {'|'.join(flag.choices) or value}"
 
 
 def _example(command: Command) -> str:
