@@ -1,8 +1,6 @@
 """Who may use the page, and that others' text stays text. A real server on loopback, and no browser."""
 
-import json
 import re
-from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -11,33 +9,10 @@ from gateway.surfaces.web.markdown import render
 from gateway.surfaces.web.pages import VIEWS
 from gateway.surfaces.web.routes import Routes
 from tests.support.desk import PASSPHRASE
+from tests.support.visitor import Visitor
 
 NEED_AN_ID = {"commit", "entry", "issue", "run"}
 HOSTILE = '<script>alert(1)</script><button>Approve</button> ![x](http://a.example/x.png) "><img src=x> \u202e'
-
-
-class Visitor:
-    def __init__(self, alice):
-        self.link = alice("alice web --no-open")["url"]
-        self.origin = f"http://{urlsplit(self.link).netloc}"
-        self.http = httpx.Client(trust_env=False, follow_redirects=True, verify=False)
-
-    def sign_in(self, passphrase=None):
-        if passphrase:
-            page = self.http.post(self.link, data={"passphrase": passphrase}, headers={"Origin": self.origin})
-        else:
-            page = self.http.get(self.link)
-        if token := re.search('name="csrf" content="(.*?)"', page.text):
-            self.base = str(page.url).rpartition("/")[0]
-            self.headers = {"Origin": self.origin, "X-CSRF-Token": token[1]}
-        return page
-
-    def view(self, name):
-        return self.http.get(f"{self.base}/{name}")
-
-    def run(self, command, **fields):
-        answer = self.http.post(f"{self.base}/run/{command}", data=fields, headers=self.headers)
-        return json.loads(answer.text.rpartition("data: ")[2])
 
 
 @pytest.fixture
@@ -55,7 +30,7 @@ def owner(visitor):
 
 def test_every_route_refuses_no_login_a_foreign_host_and_a_foreign_origin(alice, owner):
     alice.price("AAPL", 100)
-    approval = {"hash": alice.commit("buy 1 AAPL")["hash"]}
+    approval = {"hash": alice.commit("buy 1 AAPL")["hash"], "yes": "true"}
     routes = [("GET", path) for path in (*VIEWS, "live", "static/app.js")]
     routes += [("POST", "run/alice-uta git push"), ("POST", "sign-out")]
     assert len(alice.services.get(Routes).app().routes) == 8, "a new route belongs in this test"
@@ -107,7 +82,7 @@ def test_with_a_passphrase_the_link_alone_is_not_enough_and_the_session_then_app
     assert "Wrong passphrase" in visitor.sign_in("a wrong guess").text
     assert not visitor.http.cookies
     visitor.sign_in(PASSPHRASE)
-    assert not visitor.run("alice-uta git push", hash=hash)["failed"]
+    assert not visitor.run("alice-uta git push", hash=hash, yes="true")["failed"]
     assert alice.held() == {"AAPL": "1"}
 
 
@@ -128,7 +103,7 @@ def test_guards_hold_here_too(alice, owner):
     hash = alice.commit("buy 10 AAPL --limit-price 180")["hash"]
 
     assert ">Approve<" not in owner.view("approvals").text
-    assert "1800" in owner.run("alice-uta git push", hash=hash)["html"].replace(",", "")
+    assert "1800" in owner.run("alice-uta git push", hash=hash, yes="true")["html"].replace(",", "")
     assert alice("alice-uta order list")["orders"] == []
 
 
@@ -139,7 +114,7 @@ def test_the_button_of_a_replaced_commit_sends_nothing(alice, owner):
     alice(f"alice-uta git withdraw --hash {first}")
     alice.commit("buy 100 AAPL")
 
-    assert "withdrawn" in owner.run("alice-uta git push", hash=digest)["html"]
+    assert "withdrawn" in owner.run("alice-uta git push", hash=digest, yes="true")["html"]
     assert alice.held() == {}
 
 
@@ -178,28 +153,6 @@ def test_what_others_wrote_stays_text(alice, owner):
 )
 def test_a_link_shows_where_it_leads_and_no_image_loads(written, shown):
     assert shown in render(written)
-
-
-def test_a_key_can_be_written_and_never_read_back(alice, owner):
-    told = owner.run("alice secret set", name="fred", **{"key:secret": "made-up-key"})
-
-    assert alice("alice secret list")["names"] == ["fred"]
-    assert "made-up-key" not in told["html"] + owner.view("settings?tab=keys").text + owner.view("events").text
-
-
-@pytest.mark.parametrize(
-    ("key", "field", "typed", "stored"),
-    [
-        ("tools.groups", "value:setting:lines", "order\r\n\r\n git ", ["order", "git"]),
-        ("tools.groups", "value:setting:lines", "", []),
-        ("tools.ask", "value:setting:switch", "true", True),
-        ("trading.timezone", "value:setting", "", None),
-        ("trading.price_tolerance_percent", "value:setting", "0.1", "0.1"),
-    ],
-)
-def test_a_settings_form_stores_what_was_typed(alice, owner, key, field, typed, stored):
-    assert not owner.run("alice config set", key=key, **{field: typed})["failed"]
-    assert alice(f"alice config get --key {key}")["value"] == stored
 
 
 def test_the_stream_tells_a_browser_that_missed_events(alice, owner):

@@ -59,6 +59,12 @@ def test_a_day_at_the_page(installed, chromium, tmp_path):
     page.reload()
 
     second = installed.commit("buy 20 AAPL", workspace=research)["hash"]
+    page.get_by_role("button", name="Approve").click()
+    installed.price("AAPL", 110)
+    answer(page, "Send")
+    expect(page.locator("#outcome")).to_contain_text("has moved")
+    expect(page.get_by_role("dialog")).to_be_hidden()  # or a double click would send it at the new price
+    page.get_by_label("Dismiss").click()
     page.get_by_role("button", name="Reject").click()
     page.get_by_label("Reason").fill("Too large")
     answer(page, "Reject")
@@ -69,6 +75,7 @@ def test_a_day_at_the_page(installed, chromium, tmp_path):
     page.get_by_label("Message").fill("How is AAPL?")
     page.keyboard.press("Enter")
     expect(page.locator("#messages strong")).to_have_text("flat")
+    assert page.get_by_text("How is AAPL?").filter(visible=True).count() == 1
 
     page.get_by_role("link", name="Portfolio").click()
     page.get_by_role("row", name="sim:AAPL").get_by_role("button", name="Close").click()

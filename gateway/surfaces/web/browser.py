@@ -9,7 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from gateway.api import READ, AliceError, Call, Caller, Channel, Command, NotFound, Result, Services
+from gateway.api import READ, AliceError, BadInput, Call, Caller, Channel, Command, NotFound, Refused, Result, Services
 from gateway.api.lifecycle import Lifecycle
 from gateway.api.registry import Registry
 from gateway.api.workspaces import Workspaces
@@ -30,6 +30,19 @@ class Outcome:
     @cached_property
     def data(self) -> dict[str, Any]:
         return self.result.model_dump(mode="json") if self.result else {}
+
+
+class _FormCall(Call):
+    """What a terminal would ask for comes back as an error, and the form is sent again with the answer."""
+
+    def confirm(self, question: str, *, showing: Result | None = None) -> None:
+        if not self.yes:
+            raise Refused(question, code="needs-confirmation")
+
+    def secret(self, name: str, prompt: str = "") -> str:
+        if not self.secrets.get(name):
+            raise BadInput(f"nothing was done: fill in the {name}", prompt, code="needs-secret")
+        return self.secrets[name]
 
 
 class Browser(Channel):
@@ -73,9 +86,9 @@ class Browser(Channel):
             return Outcome(None, AliceError(f"the command failed with {type(error).__name__}", "see run/gateway.log"))
 
     def _invoke(self, command: Command, arguments: dict[str, Any], secrets: dict[str, str]) -> Result:
-        shared = {"limit", "offset", "workspace"} - set(command.arguments.model_fields)
+        shared = {"limit", "offset", "workspace", "yes"} - set(command.arguments.model_fields)
         options = Options.read({key: arguments.pop(key) for key in shared & set(arguments)}, _label)
-        call = Call(Caller(), self, yes=True, secrets=secrets, proof=self._session.proof)
+        call = _FormCall(Caller(), self, yes=options.yes, secrets=secrets, proof=self._session.proof)
         if options.workspace:
             call.on_behalf_of = self._services.get(Workspaces).find(options.workspace)
         return self._services.get(Registry).invoke(command, call, arguments, options.page, _label)

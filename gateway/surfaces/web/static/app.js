@@ -43,7 +43,7 @@ function tell({ failed, html }) {
   clearTimeout(dismissal);
   outcome.hidden = question.open;
   if (question.open) place.scrollIntoView({ block: "nearest" });
-  if (!failed) dismissal = setTimeout(() => (outcome.hidden = true), 12000);
+  if (!failed && !place.querySelector("[data-stays]")) dismissal = setTimeout(() => (outcome.hidden = true), 12000);
 }
 
 document.addEventListener("submit", async (event) => {
@@ -53,13 +53,12 @@ document.addEventListener("submit", async (event) => {
   const body = new URLSearchParams(new FormData(form));
   const turn = form.matches(".composer") ? startTurn(form) : null;
   form.ariaBusy = "true";
+  outcome.hidden = true;
   const told = await run(form, body, (text) => turn?.write(text));
   form.ariaBusy = "false";
   if (!told) return;
-  if (!told.failed) {
-    if (question.contains(form)) question.close();
-    delete form.dataset.edited;
-  }
+  if (question.contains(form) && (!told.failed || "once" in form.dataset)) question.close();
+  if (!told.failed) delete form.dataset.edited;
   if (told.failed || !turn) tell(told);
   await refresh();
   turn?.end(told.failed);
@@ -70,6 +69,7 @@ function startTurn(form) {
   const [turn, box] = [form.querySelector(".turn"), form.elements.message];
   const [said, reply] = turn.querySelectorAll(".plain");
   [said.textContent, reply.textContent, box.value, turn.hidden] = [box.value, "", "", false];
+  document.getElementById("messages").dataset.behind = ""; // until a reread replaces it
   const follow = () => form.scrollIntoView({ block: "end" });
   follow();
   return {

@@ -2,6 +2,7 @@
 
 const REREAD_MS = 20000;
 const PAUSE_MS = 400;
+const IN_USE = "[data-edited], :has([data-edited]), #messages:has(+ [aria-busy=true])";
 
 const served = new WeakMap(); // each part as the server wrote it
 const offline = document.getElementById("offline");
@@ -30,9 +31,10 @@ function adopt(part) {
   return part;
 }
 
-// A part in which the owner is typing is left alone. In another, the keyboard's place is kept.
+// A part in which the owner is typing is left alone, as is a conversation during a turn. In another, the keyboard's
+// place is kept.
 function swap(old, fresh) {
-  if (served.get(old) === fresh.outerHTML || old.matches("[data-edited]") || old.querySelector("[data-edited]")) return old;
+  if (served.get(old) === fresh.outerHTML || old.matches(IN_USE)) return old;
   const stops = (part) => [...part.querySelectorAll("a, button, input, select, textarea, [tabindex]")];
   const place = stops(old).indexOf(document.activeElement);
   old.replaceWith(adopt(fresh));
