@@ -19,7 +19,7 @@ from alice_cli.bars.shelf import Label, Shelved
 from alice_cli.market.assets import Asset
 from alice_cli.market.ports import Brokers
 from alice_cli.market.settings import MarketSettings
-from alice_cli.market.sources import Source, all_failed, source_named
+from alice_cli.market.sources import Source, no_prices, source_named
 from gateway.api import AliceError, Clock, Damaged, Home, Service, Unavailable
 from gateway.api.calendars import Calendar, Calendars, Hours
 from gateway.api.errors import NoData
@@ -96,7 +96,7 @@ class RemoteBars(Service):
                 if isinstance(error, Unavailable) and not stale and (kept := self._kept(source, own)):
                     stale = Got(source.name, own.interval, kept, error.message)
         if not stale:
-            raise all_failed(f"bars of {want.asset.symbol}", failures)
+            raise no_prices("bars of", want.asset.symbol, failures)
         return stale
 
     def actions_since(self, asset: Asset, day: date) -> list[Action]:

@@ -10,7 +10,7 @@ from typing import Any
 from alice_cli.market.assets import CURRENCIES, Asset, identify
 from alice_cli.market.ports import Brokers
 from alice_cli.market.settings import MarketSettings
-from alice_cli.market.sources import Source, all_failed, source_named, unknown_to
+from alice_cli.market.sources import Source, no_prices, source_named, unknown_to
 from gateway.api import AliceError, Clock, Home, Service, Unavailable, Value
 from gateway.api.calendars import Calendars
 from gateway.api.fetching import Fetcher, Request
@@ -103,7 +103,7 @@ class Quotes(Service):
         return {
             asset: found.get(asset)
             or max(stale[asset], key=lambda quote: quote.as_of, default=None)
-            or all_failed(f"quote for {asset.symbol}", failures[asset])
+            or no_prices("quote for", asset.symbol, failures[asset])
             for asset in untried
         }
 

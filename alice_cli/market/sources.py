@@ -70,5 +70,16 @@ def all_failed(what: str, failures: Sequence[AliceError]) -> AliceError:
     return type(worst)(f"no {what}: {reasons}", worst.hint, code=worst.code)
 
 
+def no_prices(what: str, symbol: str, failures: Sequence[AliceError]) -> AliceError:
+    error = all_failed(f"{what} {symbol}", failures)
+    account, _, alone = symbol.partition(":")
+    if alone and "/" not in account:
+        quote = f"alice-uta contract quote --alice-id {account.lower()}:{alone}"
+        error.hint = f"research takes the symbol alone, as in --symbol {alone}; for an account's own price: {quote}"
+    elif error.code == "offline":
+        error.hint += f", or bring your own bars: alice market import --symbol {symbol} --file BARS.csv"
+    return error
+
+
 def unknown_to(provider: str, symbol: str) -> UnknownSymbol:
     return UnknownSymbol(f"{provider} does not know {symbol}", f"look it up: alice market search --query {symbol}")

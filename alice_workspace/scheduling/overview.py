@@ -10,7 +10,7 @@ from alice_workspace.scheduling.agenda import RECOVERED, Agenda
 from alice_workspace.scheduling.dispatcher import Dispatcher
 from alice_workspace.scheduling.history import History, Run
 from alice_workspace.scheduling.job import Job
-from alice_workspace.scheduling.views import IssueRow, IssueView, RunRow, RunView
+from alice_workspace.scheduling.views import CommandRunView, IssueRow, IssueView, RunRow, RunView
 from alice_workspace.scheduling.work import Work
 from alice_workspace.stamps import Stamps
 from gateway.api import AliceError, Call, Page, Refused, Service, Unavailable
@@ -49,7 +49,7 @@ class Overview(Service):
 
     def run(self, call: Call, run: Run, *, with_log: bool = False) -> RunView:
         """A log holds all that an agent saw, so it is for its own workspace and the owner."""
-        view = RunView(**dict(self.run_row(run)))
+        view = (RunView if run.agent else CommandRunView)(**dict(self.run_row(run)))
         if not (with_log and view.log):
             return view
         if call.caller.workspace and not run.key.startswith(f"{call.caller.workspace.id}/"):

@@ -122,3 +122,7 @@ class RunView(RunRow, Result):
     reply: Annotated[str | None, MARKDOWN]
     log: str | None
     output: Annotated[str | None, VERBATIM, about("The end of the log.")] = None
+
+
+class CommandRunView(RunView):
+    reply: Annotated[str | None, VERBATIM]

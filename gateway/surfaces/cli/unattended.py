@@ -16,6 +16,8 @@ from gateway.surfaces.cli.grammar import Grammar, Menu
 from gateway.surfaces.cli.request import Request
 from gateway.surfaces.cli.shell import Shell
 
+WIDTH = 76  # a person reads the output, indented, in the inbox
+
 
 @dataclass(frozen=True)
 class Output:
@@ -60,7 +62,7 @@ def _read(services: Services, line: str) -> tuple[Request, Command, Options]:
     if command.local or options.secrets_stdin:
         raise BadInput(f'"{command.name}" needs a shell, and this runs with none')
     validate(command, arguments, spell)
-    return Request(binary, argv), command, options
+    return Request(binary, argv, width=WIDTH), command, options
 
 
 def _words(line: str) -> list[str]:
