@@ -1,6 +1,6 @@
 """The last checks before a commit is sent, under the account's lock and on fresh prices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
 from alice_uta.account import Account
@@ -20,6 +20,8 @@ from gateway.storage import files
 
 ROOM_BYTES = 8 << 20  # for the broker's answers to the largest commit, with their index and events
 
+Prices = Mapping[str, Decimal]
+
 
 class PriceMoved(AwaitingApproval):
     code = "price-moved"
@@ -36,15 +38,16 @@ def show(account: Account, entry: Entry) -> Review:
     return shown
 
 
-def push(account: Account, hash: str, *, by: str, override: str | None = None, seen: Review | None = None) -> Entry:
+def push(account: Account, hash: str, *, by: str, override: str | None = None, seen: Prices | None = None) -> Entry:
     """For the owner, whose authority the caller has checked.
 
-    `seen` is the screen that they said yes to. An open web page may have been shown newer prices since.
+    `seen` is the prices that they said yes to. Without it, those of the last screen that showed the commit stand in.
     """
     with account.exclusive():
         entry, fresh = _fresh_review(account, hash)
         require_clear(account, entry, fresh, override)
-        if moves := list(_moves(account, _prices(seen) if seen else entry.shown, fresh)):
+        now = prices_of(fresh)
+        if moves := list(_moves(account, {**now, **entry.shown} if seen is None else seen, now)):
             _remember_prices(account, hash, fresh)
             message = f"nothing was sent: since you were shown {hash}, {' and '.join(moves)}"
             raise PriceMoved(message, f"to approve it at the new price: alice-uta git push --hash {hash}")
@@ -144,7 +147,7 @@ def _execute(
     return execute(account, entry, approval, fresh.verdict.steps, mark=equity_mark(account, fresh.situation.holdings))
 
 
-def _prices(reviewed: Review) -> dict[str, Decimal]:
+def prices_of(reviewed: Review) -> dict[str, Decimal]:
     return {
         step.operation.symbol: step.quote.price
         for step in reviewed.verdict.steps
@@ -155,12 +158,16 @@ def _prices(reviewed: Review) -> dict[str, Decimal]:
 def _remember_prices(account: Account, hash: str, shown: Review) -> None:
     with account.ledger.reading() as book:
         entry = book.pending.get(hash)
-        if entry and entry.shown != _prices(shown):
-            account.ledger.append(records.Shown(hash=hash, prices=_prices(shown)))
+        if entry and entry.shown != prices_of(shown):
+            account.ledger.append(records.Shown(hash=hash, prices=prices_of(shown)))
 
 
-def _moves(account: Account, shown: dict[str, Decimal], fresh: Review) -> Iterator[str]:
-    for symbol, price in _prices(fresh).items():
-        then = shown.get(symbol, price)
-        if abs(move := (price - then) / then * HUNDRED) > account.trading.price_tolerance_percent:
+def _moves(account: Account, seen: Prices, now: Prices) -> Iterator[str]:
+    seen = {symbol.upper(): price for symbol, price in seen.items()}
+    for symbol, price in now.items():
+        if (then := seen.get(symbol.upper())) == price:
+            continue
+        if not then:
+            yield f"{symbol} is at {plain(price)}, and you saw no price for it"
+        elif abs(move := (price - then) / then * HUNDRED) > account.trading.price_tolerance_percent:
             yield f"{symbol} has moved {rounded(move, 1):+}%, from {plain(then)} to {plain(price)}"

@@ -6,10 +6,11 @@ from datetime import timedelta
 
 from alice_uta import approval, pending
 from alice_uta.account import Account
+from alice_uta.approval import Prices, prices_of
 from alice_uta.core.commits import Entry
 from alice_uta.desk import Desk
 from alice_uta.reconciliation import catch_up
-from alice_uta.review import Review, guard_named, installed_guards
+from alice_uta.review import guard_named, installed_guards
 from alice_uta.views.commits import CommitView
 from alice_uta.views.diffs import Diff
 from gateway.api import (
@@ -49,14 +50,14 @@ def ask_owner(call: Call, desk: Desk, hash: str | None, only: str | None, wait: 
 
 
 def push_as_owner(
-    call: Call, desk: Desk, vault: Vault, hash: str | None, only: str | None, override: str | None
+    call: Call, desk: Desk, vault: Vault, hash: str | None, only: str | None, override: str | None, seen: Prices | None
 ) -> CommitView:
     if override and not guard_named(override):
         raise BadInput(
             f'no guard "{override}"{did_you_mean(override, installed_guards())}', "see: alice-uta guard list"
         )
     if hash:
-        return _approve(call, vault, desk.commit(hash), override)
+        return _approve(call, vault, desk.commit(hash), override, seen=seen)
     found = _waiting(desk, only)
     if call.channel.interactive and not call.yes and not override:
         return _walk_through(call, vault, found)
@@ -79,17 +80,18 @@ def _waiting(desk: Desk, only: str | None, author: str | None = None) -> list[Fo
     return sorted(found, key=lambda pair: pair[1].commit.at)
 
 
-def _approve(call: Call, vault: Vault, found: Found, override: str | None, *, seen: Review | None = None) -> CommitView:
-    """`seen` is a screen that the owner has said yes to already."""
+def _approve(call: Call, vault: Vault, found: Found, override: str | None, *, seen: Prices | None = None) -> CommitView:
+    """`seen` is the prices on a screen that the owner has said yes to already."""
     account, entry = found
     catch_up(account)
     pending.waiting(account)
     while True:
-        if not (call.yes or seen):
-            seen = approval.show(account, pending.still_pending(account, entry.hash))
-            approval.require_clear(account, entry, seen, override)
+        if not call.yes and seen is None:
+            shown = approval.show(account, pending.still_pending(account, entry.hash))
+            approval.require_clear(account, entry, shown, override)
             question = f"Send {entry.hash} to {account.id}{' with LIVE money' if account.mode == 'live' else ''}?"
-            call.confirm(question, showing=Diff.of(account, seen, entry, note=None))
+            call.confirm(question, showing=Diff.of(account, shown, entry, note=None))
+            seen = prices_of(shown)
         vault.prove(call)
         call.channel.progress(f"pushing {entry.hash}")
         try:
@@ -124,7 +126,7 @@ def _walk_through(call: Call, vault: Vault, found: list[Found]) -> CommitView:
             if answer in ("y", "yes"):
                 approval.require_clear(account, entry, reviewed, None)
                 _prove_patiently(call, vault)
-                decided = _approve(call, vault, (account, entry), None, seen=reviewed)
+                decided = _approve(call, vault, (account, entry), None, seen=prices_of(reviewed))
             elif answer in ("r", "reject"):
                 reason = (call.channel.ask("Why? ") or "").strip()[:MAX_TEXT] or "no reason given"
                 decided = CommitView.of(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, NamedTuple
 
 from gateway.api.call import Workspace
-from gateway.api.command import ANYONE, Command, Effect, Group
+from gateway.api.command import ANYONE, OWNER, Command, Effect, Group
 from gateway.api.errors import NotFound, did_you_mean
 from gateway.api.registry import Registry
 from gateway.api.schemas import plain_schema
@@ -23,7 +23,7 @@ class ToolSettings(Section):
     protected = True
 
     groups: Annotated[list[str], about("The groups, and single tools, that MCP offers unless given others.")] = [
-        "brief", "account_list", "account_info", "account_portfolio", "account_halt", "contract_search",
+        "brief", "account_list", "account_info", "account_portfolio", "account_pnl", "account_halt", "contract_search",
         "contract_quote", "order", "position_close", "git_status", "git_diff", "git_commit", "git_push", "git_reset",
         "git_withdraw", "git_log", "git_show", "market_search", "market_quote", "market_bars", "rss_grep", "rss_read",
         "analysis_quant", "analysis_snapshot", "equity_profile", "equity_financials", "equity_earnings", "board",
@@ -126,5 +126,8 @@ def tool_name(command: Command) -> str:
 
 def _describe(name: str, command: Command) -> Tool:
     schema = plain_schema(command.arguments)
+    for key, field in command.arguments.model_fields.items():
+        if OWNER in field.metadata:
+            del schema["properties"][key]
     schema["properties"] |= PAGING if command.is_paged else {}
     return Tool(name=name, description=command.summary, effect=command.effect, input_schema=schema)

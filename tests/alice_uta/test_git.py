@@ -177,6 +177,20 @@ def test_the_owner_is_asked_again_if_the_price_has_moved_since_they_looked(alice
     assert alice.push(hash)["operations"][0]["avg_price"] == "103"
 
 
+def test_a_push_goes_by_the_prices_that_its_approver_says_they_saw(alice):
+    alice.price("AAPL", 100)
+    hash = alice.commit("buy 10 AAPL")["hash"]
+    alice.price("AAPL", 103)
+    alice(f"alice-uta git diff --hash {hash}")
+
+    assert "AAPL has moved +3.0%" in alice.push(hash, 8, "--seen AAPL=100")["error"]["message"]
+    for seen in ("APPL=103", "AAPL=0"):
+        assert "you saw no price" in alice.push(hash, 8, f"--seen {seen}")["error"]["message"]
+    assert "SYMBOL=PRICE" in alice.push(hash, 2, "--seen AAPL=NaN")["error"]["message"]
+    assert "--yes" in alice.fails(2, f"alice-uta git push --hash {hash} --seen AAPL=103")["message"]
+    assert alice.push(hash, 0, "--seen aapl=102.5")["status"] == "pushed"
+
+
 def test_short_hashes_stay_unique(alice, monkeypatch):
     from alice_uta.core.commits import Commit
 

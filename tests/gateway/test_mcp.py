@@ -1,6 +1,7 @@
 """MCP, through the official client and the real Claude Code."""
 
 import json
+import re
 import subprocess
 
 import anyio
@@ -40,6 +41,8 @@ def test_the_official_client_commits_and_cannot_approve(installed):
 
     hints = {each.name: each.annotations for each in listing.tools}
     assert (hints["git_log"].read_only_hint, hints["git_push"].destructive_hint) == (True, True)
+    assert "account_pnl" in hints
+    assert not {"override", "seen"} & {key for each in listing.tools for key in each.input_schema["properties"]}
     assert len(listing.model_dump_json(exclude_none=True, by_alias=True)) < 20_000
     assert [each.is_error for each in (staged, committed, asked, insisted, loosened)] == [False] * 2 + [True] * 3
     assert "waits for the owner's approval" in asked.content[0].text
@@ -104,7 +107,10 @@ def test_a_buy_limit_is_valued_at_its_limit_here_too(alice):
     alice.price("AAPL", 100)
     alice("alice-uta guard set --account sim --type max-order-value --value 1500")
 
-    assert "1800" in tool(alice, "order_place", **ORDER, limit_price=180)["text"].replace(",", "")
+    staged = tool(alice, "order_place", **ORDER, limit_price=180, message="Cheap")["text"]
+
+    assert re.search(r"max-order-value\W.*1,?800", staged)
+    assert alice.push(re.search(r"hash: (\w+)", staged)[1], code=4)["error"]["code"] == "guard"
 
 
 def test_a_disabled_tool_or_one_of_another_group_is_neither_listed_nor_run(alice):

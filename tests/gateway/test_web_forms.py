@@ -59,6 +59,20 @@ def test_an_account_can_be_changed_and_removed(alice, owner):
     assert [each["id"] for each in alice("alice-uta account list")["accounts"]] == ["paper"]
 
 
+def test_approve_goes_by_the_prices_on_its_own_page_whatever_another_tab_showed(alice, owner):
+    for symbol in ("AAPL", "MSFT"):
+        alice.price(symbol, 100)
+        alice(f"alice-uta order place --alice-id sim:{symbol} --side buy --qty 1")
+    alice("alice-uta git commit --message Both")
+    first = form(owner, "approvals", "Send")
+    alice.price("MSFT", 120)
+    owner.view("approvals")
+
+    assert "MSFT has moved +20.0%" in owner.run("alice-uta git push", **dict(first.form_values()))["html"]
+    assert alice.held() == {}
+    assert not submit(owner, "approvals", "Send")["failed"]
+
+
 def test_a_cancel_names_its_order_and_says_that_it_still_waits(alice, owner):
     alice.price("AAPL", 100)
     order_id = alice.trade("buy 1 AAPL --limit-price 99")["operations"][0]["order_id"]

@@ -6,10 +6,9 @@ A card is good for one press, on the message that it was sent as, and is forgott
 import secrets
 import threading
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
-from gateway.api import AliceError, Refused
+from gateway.api import AliceError, Refused, plain
 from gateway.storage.vault import Vault
 from gateway.surfaces.telegram import text
 from gateway.surfaces.telegram.phone import Phone
@@ -25,7 +24,7 @@ class _Card:
     nonce: str
     message: int
     digest: str
-    prices: dict[str, Decimal]
+    seen: list[str]
 
 
 class Approvals:
@@ -41,10 +40,11 @@ class Approvals:
         buttons = {} if diff.refusals else {"✅ Approve": f"{APPROVE} {diff.hash} {nonce}"}
         buttons["❌ Reject"] = f"{REJECT} {diff.hash} {nonce}"
         body = text.of_result(diff if diff.refusals else diff.but(note=None), _IN_THE_TITLE)
+        seen = [f"{each.symbol}={plain(each.price)}" for each in diff.prices]
         with self._lock:
             message = self._phone.say([Span(title, "bold"), Span("\n"), *body], buttons)
             older = self._cards.get(diff.hash)
-            self._cards[diff.hash] = _Card(nonce, message, diff.digest, _prices(diff))
+            self._cards[diff.hash] = _Card(nonce, message, diff.digest, seen)
         if older:
             self._strip(older.message)
 
@@ -84,20 +84,10 @@ class Approvals:
     def _approve(self, card: _Card) -> Any:
         if self._vault.is_locked:
             raise Refused("nothing was sent: Alice is locked", "at the desk, run: alice unlock", code="locked")
-        # A push compares prices with the last that any screen was shown, which may be newer than this card's.
-        now = _prices(self._phone.run("alice-uta git diff", hash=card.digest))
-        tolerance = Decimal(self._phone.run("alice config get", key="trading.price_tolerance_percent").value) / 100
-        for symbol, price in now.items():
-            if abs(price - (then := card.prices.get(symbol, 0))) > then * tolerance:
-                raise Refused(f"nothing was sent: {symbol} has moved since you were shown it", code="price-moved")
-        return self._phone.run("alice-uta git push", hash=card.digest, proof=self._vault.unlocked)
+        return self._phone.run("alice-uta git push", hash=card.digest, seen=card.seen, proof=self._vault.unlocked)
 
     def _reject(self, card: _Card) -> Any:
         return self._phone.run("alice-uta git reject", hash=card.digest, reason="rejected in Telegram")
 
     def _strip(self, message: int) -> None:
         self._phone.try_to("editMessageReplyMarkup", chat_id=self._phone.chat, message_id=message)
-
-
-def _prices(diff: Any) -> dict[str, Decimal]:
-    return {each.symbol: each.price for each in diff.prices}
