@@ -91,8 +91,9 @@ def test_commodities_need_no_key_and_cents_become_dollars(hub, web):
 def test_spot_prices(hub, web, keys):
     fred(web, "commodity_spot_prices")
 
-    gas = hub("economy commodity --name natural-gas --spot --since 2024-07-01 --until 2024-07-10")
+    gas = hub("economy commodity --name natural-gas --spot --since 9d --until 2024-07-10")
 
+    assert gas["since"] == "2024-07-01"
     assert (gas["source"], gas["as_of"][:10], gas["latest"][0]["unit"]) == ("fred", "2024-07-10", "USD per million Btu")
 
 
