@@ -50,6 +50,7 @@ def test_a_live_account_is_added_only_once_its_question_is_answered(alice, owner
     assert "real" not in [each["id"] for each in alice("alice-uta account list")["accounts"]]
     assert "fill in the key" in owner.run("alice-uta account add", **typed, yes="true")["html"]
     assert not owner.run("alice-uta account add", **typed, **keys, yes="true")["failed"]
+    assert "refused the keys" in submit(owner, "settings", "New keys", keys | {"key:secret": "another"})["html"]
 
 
 def test_an_account_can_be_changed_and_removed(alice, owner):
