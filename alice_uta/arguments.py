@@ -5,7 +5,7 @@ from typing import Annotated
 
 from alice_uta.analytics.periods import Span
 from alice_uta.desk import Desk
-from gateway.api import Positive, Text, about
+from gateway.api import Positive, Text, about, form
 from gateway.api.since import Day, DayOrSpan, counted_back
 
 AccountName = Annotated[str, about("The account's id.")]
@@ -24,7 +24,11 @@ Since = Annotated[
 ]
 Until = Annotated[Day | None, about("To the end of this day, in UTC.")]
 BaseCurrency = Annotated[
-    str | None, about("Convert to this at today's rate; by default the accounts' own.", pattern="^[A-Za-z]{3,5}$")
+    str | None,
+    about(
+        "Convert to this at today's rate; by default the accounts' own.",
+        pattern=form("^[A-Za-z]{3,5}$", "a currency's code, such as USD"),
+    ),
 ]
 Benchmark = Annotated[str | None, about("The symbol to measure against; `portfolio.benchmark` by default.")]
 Fractional = Annotated[bool, about("Allow fractions of a share, where the venue does.")]

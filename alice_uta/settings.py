@@ -10,10 +10,12 @@ from pydantic import Field
 from alice_uta.core.grants import Grant
 from alice_uta.core.instruments import ZERO, Mode
 from alice_uta.core.verdict import Rule
-from gateway.api import Duration, Typed, about
+from gateway.api import Duration, Typed, about, form
 from gateway.storage.config import Section, Setting
 
-AccountId = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
+AccountId = Annotated[
+    str, Field(pattern=form(r"^[a-z0-9][a-z0-9_-]{0,39}$", "up to 40 lower-case letters, digits, - and _"))
+]
 
 
 class Costs(Setting):
@@ -88,5 +90,11 @@ class Portfolio(Section):
     snapshot_every: Annotated[Duration, about("How often equity is recorded.", ge=timedelta(minutes=1))] = timedelta(
         minutes=15
     )
-    currency: Annotated[str, about("Of reports on accounts that differ in theirs.", pattern="^[A-Z]{3,5}$")] = "USD"
+    currency: Annotated[
+        str,
+        about(
+            "Of reports on accounts that differ in theirs.",
+            pattern=form("^[A-Z]{3,5}$", "a currency's code in capitals, such as USD"),
+        ),
+    ] = "USD"
     benchmark: Annotated[str, about("The symbol that returns and beta are measured against.")] = "SPY"

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from gateway.api import Duration, about
+from gateway.api import Duration, about, form
 from gateway.storage.config import Section
 
 AgentName = Literal["claude", "codex", "opencode", "pi", "gemini"]
@@ -25,7 +25,8 @@ class SandboxSettings(Section):
 
     bubblewrap: Annotated[bool, about("With false, agents have only their own sandbox or allow-list.")] = True
     readable: Annotated[
-        tuple[Annotated[str, Field(pattern=r"^(/|~/)")], ...], about("More files and folders that agents may read.")
+        tuple[Annotated[str, Field(pattern=form(r"^(/|~/)", "a path that starts with / or ~/"))], ...],
+        about("More files and folders that agents may read."),
     ] = ()
     variables: Annotated[tuple[str, ...], about("More variables of your shell that agents are given.")] = ()
     evolving: Annotated[tuple[str, ...], about("Keys of workspaces; see `alice-workspace evolution`.")] = ()

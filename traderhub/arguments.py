@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from gateway.api import about
+from gateway.api import about, form
 from gateway.api.since import Day, DayOrSpan
 from gateway.api.symbols import spelled
 from traderhub.sources.route import Record
@@ -15,7 +15,7 @@ Since = Annotated[
     DayOrSpan | None, about("The first day, or a span such as 30d; the result says what the default was.")
 ]
 Until = Annotated[Day | None, about("The last day. Figures are as revised since, and not as they were known then.")]
-Words = Annotated[str, about("Words to find, in any order.", pattern=r"\w", max_length=200)]
+Words = Annotated[str, about("Words to find, in any order.", pattern=form(r"\w", "at least one word"), max_length=200)]
 
 
 def split(given: Iterable[str]) -> list[str]:

@@ -24,6 +24,8 @@ def web_url(typed: str) -> str:
     if scheme.lower() == "feed":
         url = f"https:{rest}" if rest.startswith("//") else rest
     elif not colon or "/" in scheme or rest[:1].isdigit():
+        if url.isalpha() and url.lower() != "localhost":
+            raise BadInput(f'"{url[:80]}" is not a web address', "write one like https://example.org/page")
         url = f"file://{url}" if url.startswith(("/", "./", "~")) else f"https://{url}"
     host_of(url)
     return url

@@ -17,6 +17,7 @@ from gateway.api import (
     Result,
     Row,
     about,
+    form,
 )
 
 brain = Group("A workspace's working memory and sentiment. Every run starts with them.", default="show")
@@ -95,8 +96,10 @@ def remember(
 def feel(
     call: Call,
     brains: Brains,
-    sentiment: Annotated[str, about("A word or two, such as cautious or confident.", pattern=r"^\w[\w -]{0,39}$")],
-    reason: Annotated[str, about("Why.", pattern=r"\S", max_length=1000)],
+    sentiment: Annotated[
+        str, about("A word or two, such as cautious or confident.", pattern=form(r"^\w[\w -]{0,39}$", "a word or two"))
+    ],
+    reason: Annotated[str, about("Why.", pattern=form(r"\S", "something"), max_length=1000)],
 ) -> Committed:
     """Change the sentiment, and say why."""
     commit = brains.of(call.workspace).commit(

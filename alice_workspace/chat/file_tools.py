@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import ValidationError
 
 from alice_workspace.folder import Folder, as_text
-from gateway.api import READ, WRITE, Value, Workspace, about
+from gateway.api import READ, WRITE, Value, Workspace, about, form
 from gateway.api.errors import explain
 from gateway.api.schemas import plain_schema
 from gateway.api.tools import Tool
@@ -17,7 +17,7 @@ PAGE = 8000
 MOST_LISTED = 200
 MAX_BYTES = 20 << 20
 
-Place = Annotated[str, about("Inside the workspace, such as notes/dax.md.", pattern=r"^[^\x00]+$")]
+Place = Annotated[str, about("Inside the workspace, such as notes/dax.md.", pattern=form(r"^[^\x00]+$", "a path"))]
 
 
 class _List(Value, extra="forbid"):

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from alice_workspace.arguments import Model
 from alice_workspace.settings import AgentName
-from gateway.api import about
+from gateway.api import about, form
 from gateway.storage.config import Section, Setting
 
 DEFAULT = "default"
@@ -14,8 +14,12 @@ SDK = "agent-sdk"
 
 Vendor = Literal["anthropic", "openai", "google", "ollama", "compatible"]  # each is the tool loop in process
 ProviderName = Literal[AgentName, "agent-sdk", Vendor]
-ChannelName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
-Address = Annotated[str, Field(pattern=r"^https?://[^\s@?#]+$")]
+ChannelName = Annotated[
+    str, Field(pattern=form(r"^[a-z0-9][a-z0-9_-]{0,39}$", "up to 40 lower-case letters, digits, - and _"))
+]
+Address = Annotated[
+    str, Field(pattern=form(r"^https?://[^\s@?#]+$", "an http:// or https:// address with no login or query"))
+]
 
 VENDORS: tuple[str, ...] = get_args(Vendor)
 EXTRAS = (SDK, *VENDORS)

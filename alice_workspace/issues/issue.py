@@ -11,7 +11,7 @@ from alice_workspace.issues import timetable
 from alice_workspace.issues.document import Fields
 from alice_workspace.settings import Effort
 from alice_workspace.zones import LOCAL, ZoneName, instant, zone
-from gateway.api import BadInput, Duration, Value, did_you_mean
+from gateway.api import BadInput, Duration, Value, did_you_mean, form
 from gateway.api.errors import explain
 from gateway.api.values import spell_duration
 
@@ -170,7 +170,9 @@ class Issue(_Strict):
     grace: Duration = DEFAULT_GRACE
     timeout: Span | None = None
     agent: Annotated[str | None, BeforeValidator(lambda typed: str(typed).lower())] = None
-    model: Annotated[str | None, Field(pattern=r"^\w[\w.:/@\[\]-]{0,199}$")] = None
+    model: Annotated[str | None, Field(pattern=form(r"^\w[\w.:/@\[\]-]{0,199}$", "a model's name, with no space"))] = (
+        None
+    )
     effort: Annotated[Effort | None, BeforeValidator(_word)] = None
 
     @model_validator(mode="after")

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, model_validator
 
+from alice_workspace.arguments import Model
 from alice_workspace.issues.issue import Span
 from alice_workspace.zones import LOCAL, ZoneName, zone
 from gateway.api import about
@@ -38,13 +39,13 @@ Hours = Annotated[str, AfterValidator(_hours)]
 class HeartbeatSettings(Section):
     name = "heartbeat"
 
-    enabled: bool = False
-    every: Span = timedelta(minutes=30)
-    active_hours: Hours = ALWAYS
-    timezone: ZoneName = LOCAL
-    workspace: str = MAIN
-    agent: str | None = None
-    model: str | None = None
+    enabled: Annotated[bool, about("Whether an agent wakes to look around. Each time is a model call.")] = False
+    every: Annotated[Span, about("How often, such as 30m or 2h.")] = timedelta(minutes=30)
+    active_hours: Annotated[Hours, about("Such as 09:30-16:00, 22:00-06:00 or always.")] = ALWAYS
+    timezone: Annotated[ZoneName, about("Of those hours, such as America/New_York.")] = LOCAL
+    workspace: Annotated[str, about("Where it runs.")] = MAIN
+    agent: Annotated[str | None, about("By default, the setting agents.default.")] = None
+    model: Model = None
 
     @model_validator(mode="after")
     def _fits_a_day(self) -> Self:

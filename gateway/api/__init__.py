@@ -12,6 +12,7 @@ from gateway.api.errors import (
     Refused,
     Unavailable,
     did_you_mean,
+    form,
 )
 from gateway.api.results import DETAIL, MARKDOWN, VERBATIM, Listing, Page, Result, Row
 from gateway.api.services import Clock, Home, Service, Services
@@ -22,5 +23,5 @@ __all__ = [
     "AliceError", "AwaitingApproval", "BadInput", "Call", "Caller", "Channel", "Clock", "Command", "Damaged",
     "Duration", "Group", "Home", "Listing", "Moment", "Money", "NotFound", "Number", "OutcomeUnknown", "Page",
     "Percent", "Positive", "Refused", "Result", "Row", "Service", "Services", "Text", "Typed", "Unavailable", "Value",
-    "Workspace", "about", "command", "did_you_mean", "plain",
+    "Workspace", "about", "command", "did_you_mean", "form", "plain",
 ]  # fmt: skip

@@ -83,6 +83,15 @@ def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
     return f"; did you mean {quoted}?" if near else ""
 
 
+_IN_WORDS: dict[str, str] = {}
+
+
+def form(pattern: str, in_words: str) -> str:
+    """A field's `pattern`, with what an error says in its place: "write <in_words>"."""
+    _IN_WORDS[pattern] = in_words
+    return pattern
+
+
 def explain(error: ValidationError, name: Callable[[str], str] = str) -> str:
     """Pydantic's findings as one line, with each field called what the user calls it."""
     findings = []
@@ -90,6 +99,8 @@ def explain(error: ValidationError, name: Callable[[str], str] = str) -> str:
         field = name(".".join(str(part) for part in finding["loc"])) if finding["loc"] else ""
         cause = finding["msg"].removeprefix("Value error, ")
         cause = cause[:1].lower() + cause[1:].replace("nput should be", "t should be")
+        if in_words := _IN_WORDS.get(finding.get("ctx", {}).get("pattern", "")):
+            cause = f"write {in_words}"
         if finding["type"] == "missing":
             findings.append(f"{field} is required")
         elif finding["type"] == "extra_forbidden":

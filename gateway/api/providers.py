@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from typing import Annotated
 
+from gateway.api import form
 from gateway.api.errors import AliceError, Damaged, RateLimited
 from gateway.api.services import Clock, Home, Service
 from gateway.api.values import Moment, Value, about
@@ -22,7 +23,10 @@ class ProviderSettings(Section):
     budgets: Annotated[dict[str, int], about("The same, for providers by name.")] = {}
     contact: Annotated[
         str | None,
-        about("Your name and email address, which the SEC asks callers for.", pattern=r"^[ -~]{1,100}@[ -~]{3,100}$"),
+        about(
+            "Your name and email address, which the SEC asks callers for.",
+            pattern=form(r"^[ -~]{1,100}@[ -~]{3,100}$", "a name and an email address, in ASCII"),
+        ),
     ] = None
 
 

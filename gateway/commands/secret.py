@@ -1,12 +1,18 @@
 from typing import Annotated
 
-from gateway.api import OWNER, READ, WRITE, Call, Group, Listing, NotFound, Result, about, did_you_mean
+from gateway.api import OWNER, READ, WRITE, Call, Group, Listing, NotFound, Result, about, did_you_mean, form
 from gateway.api.events import Events
 from gateway.storage.secrets import Secrets
 
 secret = Group("Keys for data sources, models and bots. They can be written and never read back.")
 
-Name = Annotated[str, about('Whose key it is, such as "fred" or "anthropic".', pattern=r"^[A-Za-z0-9][\w.-]{0,63}$")]
+Name = Annotated[
+    str,
+    about(
+        'Whose key it is, such as "fred" or "anthropic".',
+        pattern=form(r"^[A-Za-z0-9][\w.-]{0,63}$", "up to 64 letters, digits, dots, - and _"),
+    ),
+]
 
 
 class Stored(Result):

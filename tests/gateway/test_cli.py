@@ -120,3 +120,15 @@ def test_the_zsh_script_loads_where_completion_was_never_set_up(installed):
     done = subprocess.run([program("zsh"), "-fc", script], env=installed.env, capture_output=True, text=True)
 
     assert (done.stdout, done.stderr) == ("_alice_complete\n", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("alice-uta account add --id 'my account' --broker sim", "write up to 40 lower-case letters"),
+        ("alice config set --key portfolio.currency --value euros!", "write a currency's code"),
+        ("alice rss add --url nonsense", "is not a web address"),
+    ],
+)
+def test_a_value_of_the_wrong_form_is_explained_in_words(alice, line, cause):
+    assert cause in alice.fails(2, line)["message"]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from gateway.api import READ, BadInput, Group, Number, Page, Row, about, did_you_mean
+from gateway.api import READ, BadInput, Group, Number, Page, Row, about, did_you_mean, form
 from gateway.api.sourced import AsOf
 from traderhub.arguments import Since, Until, Words, matching, split
 from traderhub.hub import Hub, Table, known_by
@@ -88,7 +88,7 @@ def fred_series(
 def fred_regional(
     hub: Hub,
     page: Page,
-    id: Annotated[str, about("The series of any one region.", pattern=r"^\w{1,40}$")],
+    id: Annotated[str, about("The series of any one region.", pattern=form(r"^\w{1,40}$", "a series' id"))],
     since: Annotated[Since, about("The first day; only the latest period by default.")] = None,
 ) -> Regions:
     """Read one of FRED's measures for every state, county or other region of its kind. Needs a key."""

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from gateway.api import READ, BadInput, Group, Page, Row, about, did_you_mean
+from gateway.api import READ, BadInput, Group, Page, Row, about, did_you_mean, form
 from traderhub.arguments import Since, Until, Words, matching
 from traderhub.hub import Hub
 from traderhub.sources.shapes.shipping import CHOKEPOINTS
@@ -32,7 +32,9 @@ def port_search(hub: Hub, page: Page, query: Words) -> Ports:
 def port_volume(
     hub: Hub,
     page: Page,
-    port: Annotated[str, about("Its code, from port-search.", pattern=r"^[A-Za-z]+\d+$")],
+    port: Annotated[
+        str, about("Its code, from port-search.", pattern=form(r"^[A-Za-z]+\d+$", "a code such as port1201"))
+    ],
     since: Since = None,
     until: Until = None,
 ) -> Series:

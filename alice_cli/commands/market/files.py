@@ -6,7 +6,7 @@ from alice_cli.bars.reader import read_bars
 from alice_cli.bars.series import label_of
 from alice_cli.commands.market import market
 from alice_cli.market.assets import Symbol, identify
-from gateway.api import READ, WRITE, Call, Listing, Result, Row, about
+from gateway.api import READ, WRITE, Call, Listing, Result, Row, about, form
 from gateway.api.sheets import DateOrder, DecimalMark, Dialect, Zone
 
 
@@ -44,7 +44,12 @@ def import_(
     file: Annotated[str, about("Bars, as Yahoo, Nasdaq, TradingView or a spreadsheet exports them.")],
     interval: Annotated[TypedInterval | None, about("Their length, where their times do not show it.")] = None,
     adjusted: Annotated[Adjustment | None, about("What the prices are adjusted for.")] = None,
-    currency: Annotated[str | None, about("Of the prices: USD, or GBp for pence.", pattern="^[A-Za-z]{3,5}$")] = None,
+    currency: Annotated[
+        str | None,
+        about(
+            "Of the prices: USD, or GBp for pence.", pattern=form("^[A-Za-z]{3,5}$", "a currency's code, such as USD")
+        ),
+    ] = None,
     date_order: DateOrder = None,
     decimal: DecimalMark = None,
     timezone: Zone = None,

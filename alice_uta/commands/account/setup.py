@@ -13,11 +13,11 @@ from alice_uta.reconciliation import sync
 from alice_uta.settings import AccountId, AccountSettings, Grants
 from alice_uta.views.base import AccountResult
 from alice_uta.views.guards import RuleView
-from gateway.api import WRITE, BadInput, Call, Refused, Typed, about
+from gateway.api import WRITE, BadInput, Call, Refused, Typed, about, form
 from gateway.storage.vault import Vault
 
 BaseUrl = Annotated[str | None, about("Send all of this broker's traffic to one address.", max_length=500)]
-Coin = Annotated[str, Field(pattern=r"^[A-Za-z0-9]{2,10}$")]
+Coin = Annotated[str, Field(pattern=form(r"^[A-Za-z0-9]{2,10}$", "a code such as USDT"))]
 
 
 class Added(AccountResult):

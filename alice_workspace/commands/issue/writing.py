@@ -12,7 +12,7 @@ from alice_workspace.scheduling.agenda import too_late
 from alice_workspace.scheduling.overview import Overview
 from alice_workspace.scheduling.views import IssueView
 from alice_workspace.settings import Effort
-from gateway.api import ANYONE, WRITE, BadInput, Call, Clock, Text, about
+from gateway.api import ANYONE, WRITE, BadInput, Call, Clock, Text, about, form
 
 Title = Annotated[str, about("One line.")]
 Body = Annotated[str | None, about("The prompt of each run, in Markdown.")]
@@ -47,7 +47,13 @@ def create(
     overview: Overview,
     clock: Clock,
     title: Title,
-    id: Annotated[str | None, about("By default, made from the title.", pattern=r"^[^\W_][\w.-]{0,59}$")] = None,
+    id: Annotated[
+        str | None,
+        about(
+            "By default, made from the title.",
+            pattern=form(r"^[^\W_][\w.-]{0,59}$", "up to 60 letters, digits, dots, - and _"),
+        ),
+    ] = None,
     body: Body = None,
     body_file: BodyFile = None,
     status: Status | None = None,

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
-from gateway.api import about
+from gateway.api import about, form
 from gateway.api.hosts import is_loopback
 from gateway.storage.config import Section
 
@@ -24,5 +24,10 @@ class TelegramSettings(Section):
     channel: Annotated[str, about("The conversation that the chat carries on.")] = "default"
     always: Annotated[bool, about("Deliver here even when you last used the terminal or the page.")] = False
     address: Annotated[
-        str, about("The Bot API's. Another needs a new pairing.", pattern=r"^[^\s@?#]+$"), AfterValidator(_private)
+        str,
+        about(
+            "The Bot API's. Another needs a new pairing.",
+            pattern=form(r"^[^\s@?#]+$", "an address with no login or query"),
+        ),
+        AfterValidator(_private),
     ] = "https://api.telegram.org"
