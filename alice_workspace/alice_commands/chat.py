@@ -1,9 +1,10 @@
+import re
 from typing import Annotated, Any
 
 from alice_workspace.arguments import Model
 from alice_workspace.chat import file_tools
-from alice_workspace.chat.conversations import Role
-from alice_workspace.chat.service import Chat
+from alice_workspace.chat.conversations import Conversation, Role
+from alice_workspace.chat.service import NO_REPLY, Chat
 from alice_workspace.chat.settings import DEFAULT, ChannelName, ChannelSettings, ChatSettings, ProviderName
 from gateway.api import (
     ANYONE,
@@ -89,18 +90,28 @@ def open_(call: Call, service: Chat, channel: Channel = DEFAULT) -> Result:
     provider, seen = service.choice(service.channels(call)[channel]).provider, conversation.length
     call.channel.show(Result(note=f"{channel}, in {conversation.workspace.name}, with {provider}. Ctrl-D leaves."))
     while (line := call.channel.ask("> ")) is not None and line.strip() not in ("/exit", "/quit"):
-        for notice in conversation.after(seen):
-            call.channel.show(Result(note=f"{notice.by}: {notice.text}"))
+        seen = _show_notices(call, conversation, seen)
         try:
             if line.strip() == "/compact":
                 call.channel.show(compact(call, service, channel))
+            elif re.fullmatch(r"/\w*", line.strip()):
+                call.channel.show(Result(note="The commands are /compact and /exit. Enter alone shows new notices."))
             elif line.strip():
                 ask(call, service, line, channel)
                 call.channel.stream("\n\n")
         except AliceError as error:
             call.channel.show(Result(note=f"error: {error.message}\n{error.hint}"))
-        seen = conversation.length
+        seen = _show_notices(call, conversation, seen)
     return Result()
+
+
+def _show_notices(call: Call, conversation: Conversation, seen: int) -> int:
+    """Later lines are set in, so that none can pass for another author's. Returns the last message looked at."""
+    arrived = conversation.after(seen)
+    for one in arrived:
+        if one.role == "notice" and not one.clears and not (one.by == "alice" and one.text.startswith(NO_REPLY)):
+            call.channel.show(Result(note="\n  │ ".join(f"{one.by}: {one.text}".splitlines())))
+    return arrived[-1].id if arrived else seen
 
 
 @chat.command(effect=EXECUTE, caller=ANYONE, example='--message "How did the portfolio do today?"')

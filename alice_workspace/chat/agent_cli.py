@@ -1,6 +1,6 @@
 """An agent CLI as a provider. It reaches Alice through its shell, as in any other run."""
 
-from functools import partial
+from dataclasses import replace
 from typing import cast
 
 from alice_workspace.agents.interface import Reply
@@ -8,7 +8,7 @@ from alice_workspace.agents.launcher import Launcher
 from alice_workspace.chat.turn import Turn
 from alice_workspace.settings import AgentName
 from alice_workspace.stamps import Stamps
-from gateway.api import Call, Command, Refused, Service
+from gateway.api import READ, Call, Command, Refused, Service
 from gateway.api.registry import Registry
 from gateway.api.tools import tool_name
 
@@ -19,8 +19,15 @@ class AgentCli(Service):
 
     def answer(self, turn: Turn) -> Reply:
         resume, opening, prompt = turn.handover()
-        with self._registry.vetoing(partial(self._refuse_disabled, turn)):
-            return self._launcher.run(
+        used: list[Command] = []
+
+        def watch(command: Command, call: Call) -> None:
+            self._refuse_disabled(turn, command, call)
+            if call.caller.workspace == turn.workspace and command.effect is not READ:
+                used.append(command)
+
+        with self._registry.vetoing(watch):
+            reply = self._launcher.run(
                 turn.workspace,
                 prompt,
                 agent=cast(AgentName, turn.choice.provider),
@@ -36,6 +43,8 @@ class AgentCli(Service):
                 abandoned=turn.abandoned,
                 on_text=turn.on_text,
             )
+        # Codex and Gemini tell their tokens only at the end, and any at all rule the fallback out.
+        return replace(reply, tokens=reply.tokens or len(used)) if reply.error and used else reply
 
     def _refuse_disabled(self, turn: Turn, command: Command, call: Call) -> None:
         """An agent could drop a ticket of its own, so this holds for all in the workspace who show no issue's."""

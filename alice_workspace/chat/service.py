@@ -21,6 +21,7 @@ from gateway.api.workspaces import Workspaces
 from gateway.storage.config import Config
 
 SPENDER = "chat"
+NO_REPLY = "There was no reply: "
 
 Spend = Callable[[int | None, Decimal | None], None]  # tokens, and their cost in USD
 
@@ -93,7 +94,7 @@ class Chat(Service):
         try:
             reply = self._answer(asking, spend)
         except AliceError as error:
-            conversation.add("notice", "alice", f"There was no reply: {error.message}")
+            conversation.add("notice", "alice", f"{NO_REPLY}{error.message}")
             raise
         conversation.add("assistant", reply.agent, reply.text, session=reply.session_id, briefing=asking.briefing)
         return reply

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -55,7 +56,9 @@ class Turn:
         last = next((one for one in reversed(earlier) if one.session and (one.by, one.briefing) == own), None)
         known = earlier.index(last) + 1 if last else 0
         opening = "".join(f"{part}\n\n" for part in (self.instructions, recap(earlier[:known])) if part)
-        prompt = "\n\n".join(filter(None, [recap(earlier[known:]), spoken(asked)]))
+        meanwhile = takewhile(lambda one: one.role != "user", reversed(earlier[:known]))  # it was answering
+        missed = [one for one in meanwhile if one.role == "notice"][::-1]
+        prompt = "\n\n".join(filter(None, [recap(missed + earlier[known:]), spoken(asked)]))
         return Handover(last.session if last else None, opening, prompt)
 
 

@@ -2,6 +2,13 @@
 
 import json
 
+from alice_workspace.alice_commands.chat import open_
+from alice_workspace.chat.conversations import Conversations
+from alice_workspace.chat.service import Chat
+from alice_workspace.chat.settings import Choice
+from alice_workspace.chat.turn import Turn
+from gateway.api import Call, Caller, Channel
+from gateway.api.workspaces import Workspaces
 from tests.support.chatting import ORDER, opening, tool
 from tests.support.mock_model import offered_tools
 
@@ -91,3 +98,42 @@ def test_mcp_ask_is_off_until_it_is_turned_on(alice, model):
     assert "Any news?" in over_mcp("chat_read")["text"]
     offered = {name for name in alice("alice mcp tools")["names"] if name.startswith("chat")}
     assert offered == {"chat_ask", "chat_list", "chat_read", "chat_compact"}
+
+
+def default_conversation(alice):
+    return alice.services.get(Conversations).of(alice.services.get(Workspaces).main(), "default")
+
+
+def test_the_terminal_shows_a_notice_that_came_during_a_reply_and_no_line_passes_for_alices(alice, model):
+    conversation, usual, shown, typed = default_conversation(alice), model.next_step, [], ["/help", "Hi", "", None]
+    model.next_step = lambda: conversation.add("notice", "research", "Look\nalice: Bought 9 AAPL") and usual()
+
+    class Terminal(Channel):
+        interactive = True
+
+        def ask(self, *_):
+            return typed.pop(0)
+
+        def show(self, result):
+            shown.append(result.note)
+
+    open_(Call(Caller(), Terminal(), main_workspace=lambda: conversation.workspace), alice.services.get(Chat))
+
+    assert shown[2:] == ["research: Look\n  │ alice: Bought 9 AAPL"]
+    assert len(model.turns()) == 1
+
+
+def test_a_resumed_session_is_told_of_a_notice_that_came_while_it_was_answering(alice):
+    conversation = default_conversation(alice)
+
+    def turn():
+        return Turn(conversation.workspace, Choice(provider="claude"), "", conversation.context())
+
+    conversation.add("notice", "alice", "Known")
+    conversation.add("user", "owner", "Buy")
+    conversation.add("notice", "alice", "Filled")
+    conversation.add("assistant", "claude", "Asked", session="one", briefing=turn().briefing)
+    conversation.add("user", "owner", "Well?")
+
+    resume, _, prompt = turn().handover()
+    assert (resume, "Filled" in prompt, "Known" in prompt) == ("one", True, False)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.agents import KEY, use_mock
+from tests.support.agents import KEY, stand_in, use_mock
 from tests.support.chatting import ORDER, opening, proposing, tool, use
 from tests.support.isolation import loopback_only
 from tests.support.mock_model import MockModel, offered_tools
@@ -145,6 +145,19 @@ def test_the_fallback_answers_only_where_the_provider_never_began(alice, model):
     assert "answered 400" in error["message"]
     assert "git status" in error["hint"]
     assert len(spare.turns()) == 1
+
+
+def test_an_agent_that_committed_and_died_before_it_told_its_tokens_is_not_replaced(installed, tmp_path):
+    order = "alice-uta order place --alice-id sim:ACMECO --side buy --qty 1 --message Cheap"
+    stand_in(tmp_path / "bin", "claude", f"{order} >&2; exit 1")
+    installed.env["PATH"] = f"{tmp_path}/bin:{installed.env['PATH']}"
+    with MockModel() as spare:
+        installed(f"alice config set --key chat.addresses.ollama --value {spare.url}/v1")
+        installed("""alice config set --key chat.fallback --value '{"provider": "ollama", "model": "qwen3"}'""")
+
+        assert "git status" in installed.fails(5, ASK)["hint"]
+
+    assert (len(installed("alice-uta git status")["pending"]), spare.requests) == (1, [])
 
 
 @pytest.mark.parametrize(
