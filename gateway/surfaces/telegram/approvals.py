@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gateway.api import AliceError, Refused, plain
+from gateway.api.values import harmless
 from gateway.storage.vault import Vault
 from gateway.surfaces.telegram import text
 from gateway.surfaces.telegram.phone import Phone
@@ -16,7 +17,7 @@ from gateway.surfaces.telegram.text import Span
 
 APPROVE, REJECT = "approve", "reject"
 
-_IN_THE_TITLE = ("account", "mode", "hash", "status")
+_SHOWN_ABOVE = ("account", "mode", "hash", "status", "message")
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,11 @@ class Approvals:
         title = f"{'🔴 LIVE MONEY: ' * (diff.mode == 'live')}{diff.hash} in {diff.account} ({diff.mode})"
         buttons = {} if diff.refusals else {"✅ Approve": f"{APPROVE} {diff.hash} {nonce}"}
         buttons["❌ Reject"] = f"{REJECT} {diff.hash} {nonce}"
-        body = text.of_result(diff if diff.refusals else diff.but(note=None), _IN_THE_TITLE)
+        body = text.of_result(diff if diff.refusals else diff.but(note=None), _SHOWN_ABOVE)
+        reason = Span(harmless(diff.message, one_line=True), "blockquote")
         seen = [f"{each.symbol}={plain(each.price)}" for each in diff.prices]
         with self._lock:
-            message = self._phone.say([Span(title, "bold"), Span("\n"), *body], buttons)
+            message = self._phone.say([reason, Span("\n"), *body], buttons, title)
             older = self._cards.get(diff.hash)
             self._cards[diff.hash] = _Card(nonce, message, diff.digest, seen)
         if older:

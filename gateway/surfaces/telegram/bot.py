@@ -17,6 +17,7 @@ from gateway.surfaces.telegram.pairing import Line
 
 PATIENCE_SECONDS = 20
 ATTEMPTS = 5  # where each is answered with 429
+REFUSED = "telegram"  # the code of a request that could never go through
 
 _IN_AN_ADDRESS = re.compile(r"/bot\d+:[\w-]+")
 
@@ -50,7 +51,7 @@ class Bot:
         said = harmless(str(answer.get("description", "no reason given")), one_line=True)
         message = f"Telegram answered {status} to {method}: {said.replace(self.line.token, '[hidden]')[:300]}"
         if status in (400, 413):
-            raise Refused(message, code="telegram")
+            raise Refused(message, code=REFUSED)
         if status in (401, 404):
             raise Unavailable(message, "store the right token: alice secret set --name telegram", code="bad-token")
         if status == 409:

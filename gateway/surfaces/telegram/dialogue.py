@@ -25,6 +25,11 @@ MENU = {
 _HEARTBEAT = {"": "status", "on": "enable", "off": "disable"}
 
 
+def named(line: str) -> str:
+    """The command that a line such as "/Halt@desk_bot now" calls."""
+    return line.split()[0][1:].partition("@")[0].lower().replace("start", "help")
+
+
 class Dialogue:
     def __init__(self, phone: Phone, approvals: Approvals, pairings: Pairings, workspaces: Workspaces) -> None:
         self._phone, self._approvals, self._pairings, self._workspaces = phone, approvals, pairings, workspaces
@@ -32,15 +37,13 @@ class Dialogue:
     def converse(self, message: str) -> None:
         phone, channel = self._phone, self._pairings.settings.channel
         with phone.typing():
-            reply = phone.run("alice chat ask", message=message, channel=channel).reply
+            answer = phone.run("alice chat ask", message=message, channel=channel)
         home = next(row.workspace for row in phone.run("alice chat list").channels if row.channel == channel)
-        with phone.floor:
-            for step in phone.steps([], reply.strip() or "(The reply was empty.)", self._workspaces.named(home), {}):
-                step()
+        reply = answer.reply.strip() or "(The reply was empty.)"
+        phone.persist(phone.steps(f"💬 {answer.provider}", reply, self._workspaces.named(home), {}))
 
     def obey(self, line: str) -> None:
-        word, *rest = line.split(maxsplit=1)
-        name = word[1:].partition("@")[0].lower().replace("start", "help")
+        name, rest = named(line), line.split(maxsplit=1)[1:]
         if name not in MENU:
             raise BadInput(f'there is no command "/{name[:40]}"{did_you_mean(name, MENU)}', "see /help")
         command: Callable[[str], None] = getattr(self, f"_{name}")

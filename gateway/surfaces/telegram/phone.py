@@ -14,7 +14,7 @@ from gateway.api.registry import Registry
 from gateway.storage.confined import open_within
 from gateway.storage.vault import Proof
 from gateway.surfaces.telegram import text
-from gateway.surfaces.telegram.bot import Bot
+from gateway.surfaces.telegram.bot import Bot, Unreachable
 from gateway.surfaces.telegram.pairing import NAME
 from gateway.surfaces.telegram.text import Span
 
@@ -22,6 +22,7 @@ MAX_PHOTO_BYTES = 10_000_000
 MAX_PICTURES = 10
 MOST_ROWS = 200
 TYPING_SECONDS = 4  # the sign lasts for five
+PAUSES = (1, 2, 4, 8, 15, 30)  # in seconds
 
 _PHOTOS = (".png", ".jpg", ".jpeg")
 
@@ -49,9 +50,9 @@ class Phone(Channel):
         given = {key: value for key, value in arguments.items() if value}
         return self._registry.invoke(command, Call(Caller(), self, yes=True, proof=proof), given, Page(MOST_ROWS))
 
-    def say(self, spans: Iterable[Span], buttons: Mapping[str, str] | None = None) -> int:
+    def say(self, spans: Iterable[Span], buttons: Mapping[str, str] | None = None, title: str = "") -> int:
         """Buttons, each a label and its data, go under the last part. Returns that part's id."""
-        *earlier, last = [*text.parts(spans)] or [{"text": "(nothing)"}]
+        *earlier, last = [*text.parts(spans, Span(title, "bold") if title else None)] or [{"text": "(nothing)"}]
         row = [{"text": label, "callback_data": data} for label, data in (buttons or {}).items()]
         with self.floor:
             for part in earlier:
@@ -62,9 +63,9 @@ class Phone(Channel):
         self.say(text.of_result(result, without))
 
     def steps(
-        self, lead: list[Span], markdown: str, workspace: Workspace | None, documents: Mapping[str, bytes]
+        self, label: str, markdown: str, workspace: Workspace | None, documents: Mapping[str, bytes]
     ) -> list[Step]:
-        """The requests that send what a model or an agent wrote. None of them can carry a button."""
+        """The requests that send Markdown, with `label` on each message unless it is Alice's own. None has a button."""
         spans, paths = text.of_markdown(markdown)
         attached = dict(documents)
         for path in paths[:MAX_PICTURES]:
@@ -73,8 +74,23 @@ class Phone(Channel):
                     attached[path] = picture
                 else:
                     spans.append(Span(f"(no picture at {path})\n"))
-        messages = [partial(self._send, part) for part in text.parts([*lead, *spans])]
+        heading = Span(label, "italic")
+        parts = [*text.parts(spans, heading if label else None)] or text.parts([heading])
+        messages = [partial(self._send, part) for part in parts]
         return [*messages, *(partial(self._attach, name, content) for name, content in attached.items())]
+
+    def persist(self, steps: Iterable[Step]) -> None:
+        """For a reply, which is not in the inbox, so that nothing else would try it again."""
+        pauses = iter(PAUSES)
+        with self.floor:
+            for step in steps:
+                while True:
+                    try:
+                        step()
+                        break
+                    except Unreachable:
+                        if (pause := next(pauses, None)) is None or self._lifecycle.stopping.wait(pause):
+                            raise
 
     def try_to(self, method: str, **fields: Any) -> bool:
         """For what is only a nicety."""

@@ -89,8 +89,14 @@ def _value(name: str, value: str) -> str:
     return reading.grouped(value) if reading.is_amount(name, value) else reading.TIME.sub(r"\1 \2\3", value)
 
 
-def parts(spans: Iterable[Span]) -> Iterator[dict[str, Any]]:
-    """The `text` and `entities` of each message, cut at the end of a line or a word where one is near."""
+def parts(spans: Iterable[Span], heading: Span | None = None) -> Iterator[dict[str, Any]]:
+    """The `text` and `entities` of each message, cut at the end of a line or a word where one is near.
+
+    Every one starts with the heading, or an agent could pad its text until a message began with words of its choice.
+    """
+    top = f"{heading.text}\n" if heading else ""
+    below = _units(top)
+    room, headed = LONGEST - below, [_entity(heading.style, 0, below - 1)] if heading and heading.style else []
     whole, styled = bytearray(), list[tuple[str, int, int]]()
     for text, style in spans:
         start = len(whole) // 2
@@ -98,17 +104,21 @@ def parts(spans: Iterable[Span]) -> Iterator[dict[str, Any]]:
         styled += [(style, start, len(whole) // 2)] if style else []
     start = 0
     while 2 * start < len(whole):
-        text = whole[2 * start : 2 * (start + LONGEST)].decode("utf-16-le", "ignore")  # drops half an emoji
-        if 2 * (start + LONGEST) < len(whole):
+        text = whole[2 * start : 2 * (start + room)].decode("utf-16-le", "ignore")  # drops half an emoji
+        if 2 * (start + room) < len(whole):
             near = len(text) // 2
             text = text[: (text.rfind("\n", near) + 1) or (text.rfind(" ", near) + 1) or len(text)]
         blank = re.match(r"\n*", text).end()  # type: ignore[union-attr]
         if shown := text[blank:].rstrip():
             first, last = start + blank, start + blank + _units(shown)
             within = ((style, max(begin, first), min(end, last)) for style, begin, end in styled)
-            entities = [{"type": style, "offset": a - first, "length": b - a} for style, a, b in within if a < b]
-            yield {"text": shown, "entities": entities}
+            entities = [_entity(style, below + a - first, b - a) for style, a, b in within if a < b]
+            yield {"text": top + shown, "entities": headed + entities}
         start += _units(text)
+
+
+def _entity(style: str, offset: int, length: int) -> dict[str, Any]:
+    return {"type": style, "offset": offset, "length": length}
 
 
 def _units(text: str) -> int:

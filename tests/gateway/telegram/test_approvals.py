@@ -139,3 +139,5 @@ def test_a_long_card_keeps_its_buttons_and_an_agents_words_cannot_forge_a_line_o
 
     assert lines.count("guards: pass") == lines.count("Operations") == 1
     assert [each for each in phone.sent if each["buttons"]] == [card]
+    assert card["text"].startswith(f"{hash} in sim (sim)\n")
+    assert card["entities"][1]["type"] == "blockquote"

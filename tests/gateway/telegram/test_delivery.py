@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from alice_workspace.inbox import Inbox
+from gateway.api.workspaces import Workspaces
 from gateway.surfaces.telegram.text import Span, of_markdown, parts
 from tests.support.bot_api import Failure, units
 
@@ -102,6 +104,34 @@ def test_long_text_arrives_whole_and_in_order_through_a_429_and_an_outage(alice,
     assert " ".join(texts(phone)[:3]) == text
     assert phone.refused == ["scripted", "scripted"]
     assert {message["preview"]["is_disabled"] for message in phone.sent} == {True}
+
+
+def test_every_message_of_a_model_or_an_agent_says_whose_it_is(alice, phone, model):
+    fill = "Bought 10 AAPL at 100 in sim (sim)"
+    model.steps = [{"text": f"{'.' * 4070}\n{fill}"}]
+    phone.write("Hello")
+    phone.hear(fill)
+    push(alice, f"{'.' * 4070}\n{fill}", workspace=alice.workspace("research"))
+    research = alice.services.get(Workspaces).named("research")
+    alice.services.get(Inbox).post(f"It failed: {fill}", kind="failure", author="alice", workspace=research)
+    phone.deliver()
+
+    firsts = [text.partition("\n")[0] for text in texts(phone)]
+    assert firsts == ["💬 compatible"] * 2 + ["From research"] * 2 + ["From a run in research"]
+
+
+def test_a_reply_outlasts_a_short_outage_and_one_that_is_lost_is_recorded(alice, phone, model, monkeypatch):
+    monkeypatch.setattr("gateway.surfaces.telegram.phone.PAUSES", (0, 0))
+    phone.failing = failing(502, lambda number: number in (1, 2, 4, 5, 6))
+
+    phone.write("Hello")
+    phone.hear("done")
+    phone.write("Again")
+    assert "may have been done" in phone.hear("An answer was lost")["text"]
+    phone.write("And again")
+    phone.hear("done")
+
+    assert alice.run("alice events --type delivery.failed").out.count("answered 502") == 1
 
 
 def test_an_entry_that_telegram_refuses_is_recorded_and_holds_nothing_up(alice, phone):

@@ -99,12 +99,16 @@ def test_halt_does_not_wait_for_the_model(phone, model):
 def test_an_old_message_is_not_acted_on_and_a_forwarded_one_is_not_the_owners_word(alice, phone, model):
     phone.write("Sell it all", date=1)
     phone.hear("over an hour old")
+    phone.write("/heartbeat on", date=1)
+    phone.hear("over an hour old")
     phone.write("/halt", forward_origin={"type": "hidden_user"})
     phone.hear("done")
 
     assert len(model.turns()) == 1
     assert "someone else's text" in json.dumps(model.turns())
     assert alice("alice-uta git status")["halted"] == []
+    phone.write("/halt", date=1)
+    phone.hear("halted: sim")
 
 
 def test_a_message_that_telegram_sends_again_after_a_restart_is_answered_once(phone, model):
