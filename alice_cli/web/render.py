@@ -9,7 +9,7 @@ import os
 import shutil
 
 from alice_cli.web.download import Download, Downloader
-from gateway.api.errors import AliceError, Unavailable
+from gateway.api.errors import AliceError, Unavailable, needs_extra
 
 MAX_REQUESTS = 150
 SECONDS, SETTLE_SECONDS = 45, 10
@@ -37,7 +37,7 @@ def rendered(page: Download, downloader: Downloader, chromium: str | None) -> st
     try:
         return asyncio.run(asyncio.wait_for(_render(page, downloader, program), SECONDS))
     except ModuleNotFoundError:
-        raise Unavailable("--render needs Playwright", "install alice-desk[render]", code="no-browser") from None
+        raise needs_extra("--render", "render") from None
     except TimeoutError:
         raise Unavailable(f"the page was not drawn in {SECONDS} s", "try without --render", code="timed-out") from None
 

@@ -17,6 +17,7 @@ from alice_workspace.settings import Agents
 from alice_workspace.spending import Spending
 from gateway.api import AliceError, Call, Home, NotFound, Service, Services, Unavailable, did_you_mean
 from gateway.api.connectors import Place, Whereabouts
+from gateway.api.errors import needs_extra
 from gateway.api.workspaces import Workspaces
 from gateway.storage.config import Config
 
@@ -152,8 +153,7 @@ class Chat(Service):
         try:
             return self._load(where).answer(turn)
         except ImportError:
-            hint = f'install Alice with it: uv tool install "alice-desk[{extra}]"'
-            raise Unavailable(f'the provider {name} needs the extra "{extra}"', hint, code="needs-extra") from None
+            raise needs_extra(f"the provider {name}", extra) from None
 
     def _load(self, where: str) -> Provider:
         provider: Provider = self._services.get(pkgutil.resolve_name(f"{__package__}.{where}"))

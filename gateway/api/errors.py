@@ -71,6 +71,11 @@ def not_asked(provider: str) -> Unavailable:
     return Unavailable(f"ALICE_OFFLINE is set, so {provider} was not asked", "unset it", code="offline")
 
 
+def needs_extra(what: str, extra: str) -> Unavailable:
+    hint = f'in Alice\'s checkout, run: uv tool install ".[{extra}]" (naming any other extras that you use too)'
+    return Unavailable(f'{what} needs the extra "{extra}"', hint, code="needs-extra")
+
+
 def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
     """The tail of a message, such as `; did you mean "alpaca-paper"?`, or nothing where no choice is near."""
     import difflib

@@ -2,9 +2,7 @@
 
 from importlib.util import find_spec
 
-from gateway.api import Unavailable
+from gateway.api.errors import needs_extra
 
 if not find_spec("ib_async"):
-    raise Unavailable(
-        "the broker ibkr needs ib_async", "install Alice with its extra: alice-desk[ibkr]", code="no-extra"
-    )
+    raise needs_extra("the broker ibkr", "ibkr")
