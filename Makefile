@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-agents lint bench
+.PHONY: install demo test test-agents lint docs bench
 
 install: .venv/installed
 
@@ -26,6 +26,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Rewrites docs/commands.md and the snapshots of the schemas.
+docs: install
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest --quiet tests/contract/test_reference.py tests/contract/test_contract.py
 
 bench: install
 	$(BIN)/uv pip install --quiet --python .venv --group bench
