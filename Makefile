@@ -14,7 +14,7 @@ demo: install
 	@$(BIN)/alice demo
 
 test: install
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # opencode, Pi and Gemini CLI as well as the two that CI runs. Pi needs Node 22.
 test-agents: install

@@ -294,7 +294,7 @@ def walk(alice, *typed):
             return next(answers)
 
     services = alice.services
-    push_as_owner(Call(Caller(), Terminal()), services.get(Desk), services.get(Vault), None, None, None)
+    push_as_owner(Call(Caller(), Terminal()), services.get(Desk), services.get(Vault), None, None, None, None)
     return asked
 
 

@@ -97,6 +97,7 @@ export function watch() {
   document.querySelectorAll("main > *, [data-live]").forEach(adopt);
   document.addEventListener("visibilitychange", () => (listen(), refresh()));
   document.getElementById("question").addEventListener("close", refresh);
+  addEventListener("online", () => (listen(), refresh()));
   setInterval(refresh, REREAD_MS);
   listen();
 }
