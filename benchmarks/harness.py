@@ -62,23 +62,22 @@ class Bench:
         return done.stdout
 
     def ratio(self, line, *, runs=41, before=None, after=None):
-        """The median time of a call over that of bare Python, run in turns. `line` may be a function that gives one."""
-        ours, bare = [], []
+        """The median of a call's time over bare Python's just before it. `line` may be a function that gives one."""
+        ratios = []
         for _ in range(runs):
             if before:
                 before()
             argv = argv_of(line() if callable(line) else line)
-            bare.append(self.seconds(BARE_PYTHON))
-            ours.append(self.seconds(argv))
+            bare = self.seconds(BARE_PYTHON)
+            ratios.append(self.seconds(argv) / bare)
             if after:
                 after()
-        return statistics.median(ours) / statistics.median(bare)
+        return statistics.median(ratios)
 
     def ratio_of(self, work, *, runs=41):
         """The same for a function, such as a request."""
         pairs = [(self.seconds(BARE_PYTHON), timeit.timeit(work, number=1)) for _ in range(runs)]
-        bare, ours = map(statistics.median, zip(*pairs, strict=True))
-        return ours / bare
+        return statistics.median(ours / bare for bare, ours in pairs)
 
     def cold(self, line):
         return self.ratio(line, runs=9, before=self.stop)
