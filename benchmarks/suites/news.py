@@ -4,7 +4,7 @@ import shlex
 import statistics
 
 from benchmarks.harness import SCRIPTS, Figure, scratch
-from benchmarks.heavy import news
+from benchmarks.heavy.home import heavy
 
 PHRASES = [
     "payrolls",
@@ -35,8 +35,7 @@ PATTERNS = [
 def measure():
     with scratch() as bench:
         yield Figure("rss grep, empty archive", bench.ratio('alice rss grep --pattern "rate cut"'), 1.5)
-        bench.stop()
-        news.fill(bench.home)
+    with heavy() as bench:
         yield from searches(bench)
 
 

@@ -3,8 +3,9 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from benchmarks.harness import Figure, scratch
-from benchmarks.heavy import ledger, snapshots
+from benchmarks.harness import Figure
+from benchmarks.heavy import ledger
+from benchmarks.heavy.home import heavy
 
 TODAY = datetime.now(UTC).date()
 SPAN = f"--since {TODAY - timedelta(days=1500)} --until {TODAY - timedelta(days=40)}"
@@ -46,8 +47,6 @@ def reports(bench):
 
 
 def measure():
-    with scratch() as bench:
-        ledger.fill(bench.home)
-        snapshots.fill(bench.home)
+    with heavy() as bench:
         invest(bench)
         yield from reports(bench)
