@@ -12,7 +12,8 @@ def bounds(times: Times, interval: Interval) -> tuple[Times, Times]:
     """The start of the period that each time is in, and of the next. Periods are cut in UTC, and weeks on Monday."""
     if interval == "1mo":
         months = times.astype("datetime64[s]").astype("datetime64[M]")
-        return months.astype("datetime64[s]").astype(np.int64), (months + 1).astype("datetime64[s]").astype(np.int64)
+        following = months + np.timedelta64(1, "M")
+        return months.astype("datetime64[s]").astype(np.int64), following.astype("datetime64[s]").astype(np.int64)
     starts = times - (times - _FIRST_MONDAY) % SECONDS[interval]
     return starts, starts + SECONDS[interval]
 
