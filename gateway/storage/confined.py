@@ -1,6 +1,5 @@
-"""Opening a path that an agent chose, without leaving its workspace."""
+"""Opening a path that an agent chose, without leaving its workspace. The client loads this, so it imports little."""
 
-import contextlib
 import errno
 import io
 import os
@@ -30,8 +29,10 @@ def open_within(root: str, path: str, mode: str) -> io.BufferedRandom:
 def folder_within(root: str, path: str, *, make: bool = False) -> int:
     """A descriptor of a folder under `root`, to use as `dir_fd`. The caller closes it."""
     if not (make or os.path.isabs(path) or os.pardir in path):
-        with contextlib.suppress(OSError):  # most paths have no link to resolve, which is what takes the time
+        try:  # most paths have no link to resolve, which is what takes the time
             return _descend(root, path.split(os.sep), make=False)
+        except OSError:
+            pass
     return _descend(root, _steps(root, path), make=make)
 
 
