@@ -35,7 +35,7 @@ _FAMILIES = {
     "inbox": "posted",
     "ledger": "repaired",
     "news": "arrived feed-failed pruned",
-    "order": "cancelled expired filled partial rejected settled",
+    "order": "cancelled expired filled partial rejected replaced settled",
     "passphrase": "reset set",
     "position": "adjusted",
     "secret": "removed set",

@@ -21,3 +21,9 @@ def test_every_event_that_the_source_spells_out_is_listed():
 
     assert "cron.done" in named
     assert named - set(TYPES) == set()
+
+
+def test_an_issue_can_wait_for_a_replaced_order_before_there_has_been_one(alice):
+    assert (
+        alice("alice-workspace issue create --title Watch --event order.replaced --body Look")["state"] == "scheduled"
+    )
