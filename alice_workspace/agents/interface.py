@@ -51,6 +51,12 @@ class Reply:
     cost_usd: Decimal | None = None
     agent: str = ""
     sandbox: Level = "none"
+    used_tools: bool = False
+
+    @property
+    def has_begun(self) -> bool:
+        """Codex and Gemini tell their tokens only at the end, so a run with none may have acted all the same."""
+        return bool(self.tokens) or self.used_tools
 
 
 @dataclass

@@ -43,8 +43,7 @@ class AgentCli(Service):
                 abandoned=turn.abandoned,
                 on_text=turn.on_text,
             )
-        # Codex and Gemini tell their tokens only at the end, and any at all rule the fallback out.
-        return replace(reply, tokens=reply.tokens or len(used)) if reply.error and used else reply
+        return replace(reply, used_tools=bool(used))
 
     def _refuse_disabled(self, turn: Turn, command: Command, call: Call) -> None:
         """An agent could drop a ticket of its own, so this holds for all in the workspace who show no issue's."""

@@ -104,8 +104,8 @@ class Hosted(Service, ABC):
                 run.error = f"{type(failure).__name__}: {failure}"
         error = run.error and run.error.replace(key, "[hidden]")[:1000]
         _log(turn, reply=run.text, error=error)
-        tokens = sum(run.steps.values()) or len(used) or None  # any at all rules the fallback out
-        return Reply(run.text, error, tokens=tokens, cost_usd=run.cost_usd, agent=turn.choice.provider)
+        tokens, provider = sum(run.steps.values()) or None, turn.choice.provider
+        return Reply(run.text, error, tokens=tokens, cost_usd=run.cost_usd, agent=provider, used_tools=bool(used))
 
     def _access(self, turn: Turn) -> tuple[str, str]:
         provider = turn.choice.provider

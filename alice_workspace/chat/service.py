@@ -138,9 +138,9 @@ class Chat(Service):
             spend(reply.tokens, reply.cost_usd)
             if not reply.error:
                 return reply
-            hint = "`alice-uta git status` shows anything that it staged" if reply.tokens else "see: alice chat list"
+            hint = "`alice-uta git status` shows anything that it staged" if reply.has_begun else "see: alice chat list"
             failures.append(Unavailable(f"{choice.provider} failed: {reply.error}", hint, code="agent-failed"))
-            if reply.tokens or turn.abandoned():
+            if reply.has_begun or turn.abandoned():
                 break
         failures[0].message = "; and as the fallback, ".join(failure.message for failure in failures)
         raise failures[0]
