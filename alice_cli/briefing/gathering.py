@@ -9,7 +9,7 @@ from typing import Any
 from alice_cli.briefing.ports import NextEarnings
 from alice_cli.briefing.view import Brief, clip, clipped
 from alice_cli.news.item import OUTSIDE
-from gateway.api import AliceError, Call, Clock, Group, Home, Page, Service, Services, Value
+from gateway.api import AliceError, Call, Clock, Home, Page, Service, Services, Value
 from gateway.api.events import Events
 from gateway.api.registry import Registry
 from gateway.storage import files
@@ -124,10 +124,8 @@ class _Parts:
         ]
 
     def _ask(self, name: str, limit: int | None = None, **arguments: object) -> Record:
-        registry, (binary, word, verb) = self._briefing.registry, name.split()
-        group = registry.load(binary, word)
-        assert isinstance(group, Group)
-        return registry.invoke(group.commands[verb], self._call, arguments, Page(limit)).model_dump(mode="json")
+        registry = self._briefing.registry
+        return registry.invoke(registry.named(name), self._call, arguments, Page(limit)).model_dump(mode="json")
 
     @contextlib.contextmanager
     def _part(self, name: str) -> Iterator[None]:

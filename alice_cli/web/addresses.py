@@ -25,7 +25,7 @@ def web_url(typed: str) -> str:
         url = f"https:{rest}" if rest.startswith("//") else rest
     elif not colon or "/" in scheme or rest[:1].isdigit():
         if url.isalpha() and url.lower() != "localhost":
-            raise BadInput(f'"{url[:80]}" is not a web address', "write one like https://example.org/page")
+            raise _no_address(url)
         url = f"file://{url}" if url.startswith(("/", "./", "~")) else f"https://{url}"
     host_of(url)
     return url
@@ -40,8 +40,12 @@ def host_of(url: str) -> str:
     if parts.scheme not in ("http", "https"):
         raise Refused(f"only http and https addresses are opened, not {parts.scheme[:20]}:", code="not-public")
     if not host or " " in host or not url.isprintable() or len(url) > MAX_URL:
-        raise BadInput(f'"{url[:80]}" is not a web address', "write one like https://example.org/page")
+        raise _no_address(url)
     return host.rstrip(".")
+
+
+def _no_address(url: str) -> BadInput:
+    return BadInput(f'"{url[:80]}" is not a web address', "write one like https://example.org/page")
 
 
 def spelt_address(host: str) -> Address | None:

@@ -12,6 +12,7 @@ from alice_workspace.agents.claude import Claude
 from alice_workspace.chat.hosted import Hosted, Sitting
 from alice_workspace.chat.kit import OPEN, Kit
 from alice_workspace.chat.turn import recap, spoken
+from gateway.api.tools import group_of
 
 SERVER = "alice"
 
@@ -96,7 +97,7 @@ def _server(kit: Kit) -> sdk.McpSdkServerConfig:
     @sdk.tool(OPEN.name, f"{OPEN.description} Do this in each turn, and call them through use_tool.", OPEN.input_schema)
     async def open_tools(arguments: dict[str, Any]) -> dict[str, Any]:
         answer = await result(OPEN.name, arguments)
-        wanted = [tool for tool in kit.opened if tool.name.partition("_")[0] in arguments["groups"]]
+        wanted = [tool for tool in kit.opened if group_of(tool.name) in arguments["groups"]]
         answer["content"][0]["text"] += "".join(f"\n{tool.model_dump_json()}" for tool in wanted)
         return answer
 

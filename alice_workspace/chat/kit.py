@@ -7,7 +7,7 @@ from typing import Any
 from alice_workspace.chat import file_tools
 from alice_workspace.chat.turn import Turn
 from gateway.api import READ, did_you_mean
-from gateway.api.tools import Tool, Toolbox
+from gateway.api.tools import Tool, Toolbox, group_of
 
 OPEN = Tool(
     name="open_tools",
@@ -56,7 +56,7 @@ class Kit:
         return result
 
     def _result(self, name: str, arguments: Mapping[str, Any]) -> str:
-        group = name.partition("_")[0]
+        group = group_of(name)
         if self._is_over():
             return _refusal("the turn is over")
         if name == OPEN.name:

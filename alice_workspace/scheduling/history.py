@@ -114,7 +114,12 @@ class _Log(Projection[_State, _Step]):
 class History(Service):
     def __init__(self, home: Home) -> None:
         self._log = _Log(home / "scheduler/runs.jsonl", home / "cache/runs.sqlite")
-        self.revision = 0  # moves with every write
+
+    @property
+    def revision(self) -> int:
+        """Moves with every write."""
+        with self._log.reading():
+            return self._log.journal.end.seq
 
     @property
     def standings(self) -> Mapping[str, Standing]:
@@ -129,7 +134,6 @@ class History(Service):
         """Move several standings, by key, with one write."""
         with self._log.reading():
             self._log.append(*(_Step(key=key, standing=self.standing(key).but(**to)) for key, to in changes.items()))
-            self.revision += 1
 
     def save(self, run: Run, **standing: Any) -> Run:
         """Add a run, which gives it its id, or replace it."""
@@ -137,7 +141,6 @@ class History(Service):
             run = run if run.id else run.but(id=state.runs + 1)
             moved = self.standing(run.key).but(**standing) if standing else None
             self._log.append(_Step(key=run.key, standing=moved, run=run))
-            self.revision += 1
         return run
 
     def get(self, id: int) -> Run | None:

@@ -54,6 +54,12 @@ class Registry(Service):
             self._loaded[binary, word] = entry
         return self._loaded[binary, word]
 
+    def named(self, name: str) -> Command:
+        """For a name that the source spells out, such as "alice-uta git diff"."""
+        binary, word, *verb = name.split()
+        entry = self.load(binary, word)
+        return entry.commands[verb[0]] if isinstance(entry, Group) else entry
+
     def commands(self, *binaries: str) -> Iterator[Command]:
         for binary in binaries or self.binaries:
             for word in self.words(binary):

@@ -78,7 +78,7 @@ class Toolbox(Service):
 
     def tools(self, groups: Collection[str]) -> list[Tool]:
         known = {word for binary in self._registry.binaries for word in self._registry.words(binary)}
-        known |= {name for group in groups for name in self._in(group.partition("_")[0])}
+        known |= {name for group in groups for name in self._in(group_of(group))}
         if unknown := next((group for group in groups if group not in known), None):
             raise NotFound(f'no tool group "{unknown}"{did_you_mean(unknown, known)}', "see: alice mcp groups")
         offered = {name: command for group in groups for name, command in self._offered(group).items()}
@@ -93,14 +93,14 @@ class Toolbox(Service):
         is_gone: IsGone = lambda: False,
     ) -> Answer:
         """Run a tool of one of `groups`. A failure is an answer too, in words that say what did not happen."""
-        group = name.partition("_")[0]
+        group = group_of(name)
         if (name in groups or group in groups) and (command := self._offered(group).get(name)):
             return self._run(workspace, command, arguments, is_gone)
         near = did_you_mean(name, (other for group in groups for other in self._offered(group)))
         return Answer(f'error: nothing was done: no tool "{name[:80]}" is offered{near}\n', NotFound.exit_code)
 
     def _offered(self, chosen: str) -> dict[str, Command]:
-        settings, group = self._config.get(ToolSettings), chosen.partition("_")[0]
+        settings, group = self._config.get(ToolSettings), group_of(chosen)
         if group in _NEED_A_SHELL or group in settings.disabled or (group == ASK and not settings.ask):
             return {}
         withheld = {*settings.disabled, *_NEED_A_SHELL}
@@ -122,6 +122,11 @@ class Toolbox(Service):
 
 def tool_name(command: Command) -> str:
     return "_".join(command.words[1:]).replace("-", "_")
+
+
+def group_of(name: str) -> str:
+    """Of a tool. A group is its own."""
+    return name.partition("_")[0]
 
 
 def _describe(name: str, command: Command) -> Tool:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from gateway import wire
 from gateway.api import ANYONE, DETAIL, EXECUTE, READ, VERBATIM, BadInput, Call, Group, Home, Result, Row, about
-from gateway.api.tools import Tool, Toolbox
+from gateway.api.tools import Tool, Toolbox, group_of
 
 mcp = Group("Offer a workspace's commands to an MCP client, as tools.", default="serve")
 
@@ -57,7 +57,7 @@ def serve(
 @mcp.command(effect=READ)
 def groups(toolbox: Toolbox) -> ToolGroups:
     """List the groups of tools, and which are offered, whole or in part, unless others are asked for."""
-    usual = {chosen.partition("_")[0] for chosen in toolbox.usual_groups()}
+    usual = {group_of(chosen) for chosen in toolbox.usual_groups()}
     found = toolbox.groups().items()
     return ToolGroups(groups=[ToolGroup(group=name, usual=name in usual, summary=text) for name, text in found])
 

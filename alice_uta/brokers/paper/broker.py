@@ -9,7 +9,7 @@ from functools import cached_property
 from alice_uta.brokers.interface import Rejected, Venue
 from alice_uta.brokers.paper.exchange import News, PaperExchange
 from alice_uta.brokers.paper.watch import CASH, TRADED, Watch, refusal
-from alice_uta.brokers.sim.base import Simulated, standing_of
+from alice_uta.brokers.sim.base import Simulated, asset_class_of, standing_of
 from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP
 from alice_uta.brokers.sim.store import Standing, State, Step
 from alice_uta.core.holdings import Holdings, Position
@@ -66,7 +66,7 @@ class Paper(Simulated[PaperExchange]):
                     qty=lot.qty,
                     avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
                     price=marks[symbol].price.price if symbol in marks else None,
-                    asset_class="crypto" if "/" in symbol else "equity",
+                    asset_class=asset_class_of(symbol),
                     currency=state.prices[symbol].currency,
                     fx=marks[symbol].price.fx if symbol in marks else None,
                 )

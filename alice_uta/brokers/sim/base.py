@@ -11,7 +11,7 @@ from alice_uta.brokers.sim.exchange import Exchange
 from alice_uta.brokers.sim.store import Standing, State, Store
 from alice_uta.core.fitting import Abilities
 from alice_uta.core.holdings import Activity
-from alice_uta.core.instruments import Instrument
+from alice_uta.core.instruments import AssetClass, Instrument
 from alice_uta.core.orders import Order, Terms
 from gateway.api import Clock, NotFound
 
@@ -92,3 +92,7 @@ class Simulated(Broker, Generic[E]):
 def standing_of(state: State) -> Standing:
     assert state.standing
     return state.standing
+
+
+def asset_class_of(symbol: str) -> AssetClass:
+    return "crypto" if "/" in symbol else "equity"

@@ -8,13 +8,13 @@ from decimal import Decimal
 from itertools import groupby, repeat
 
 from alice_uta.brokers.interface import Venue
-from alice_uta.brokers.sim.base import Simulated, standing_of
+from alice_uta.brokers.sim.base import Simulated, asset_class_of, standing_of
 from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP, Exchange
 from alice_uta.brokers.sim.history import GENERATED, History, close_of
 from alice_uta.brokers.sim.matching import Candle
 from alice_uta.brokers.sim.store import CorporateAction, Price, Standing, State, Step
 from alice_uta.core.holdings import Holdings, Position
-from alice_uta.core.instruments import ZERO, AssetClass, Instrument, MarketClock, Quote
+from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Quote
 from alice_uta.core.orders import Order, Terms
 from alice_uta.ports import Bar
 from gateway.api import BadInput, NotFound, did_you_mean
@@ -197,7 +197,7 @@ def _holdings(exchange: Exchange) -> Holdings:
             qty=lot.qty,
             avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
             price=exchange.prices[symbol].price,
-            asset_class=_asset_class(symbol),
+            asset_class=asset_class_of(symbol),
         )
         for symbol, lot in sorted(exchange.lots.items())
     )
@@ -212,11 +212,7 @@ def _holdings(exchange: Exchange) -> Holdings:
     )
 
 
-def _asset_class(symbol: str) -> AssetClass:
-    return "crypto" if "/" in symbol else "equity"
-
-
 def _instrument(symbol: str) -> Instrument:
     name = f"{GENERATED[symbol][0]} (generated)" if symbol in GENERATED else None
-    tif = "gtc" if _asset_class(symbol) == "crypto" else "day"
-    return Instrument(symbol=symbol, name=name, asset_class=_asset_class(symbol), qty_step=QTY_STEP, default_tif=tif)
+    tif = "gtc" if asset_class_of(symbol) == "crypto" else "day"
+    return Instrument(symbol=symbol, name=name, asset_class=asset_class_of(symbol), qty_step=QTY_STEP, default_tif=tif)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
-from gateway.api import AliceError, Call, Caller, Channel, Group, Page, Refused, Result, Services, Workspace
+from gateway.api import AliceError, Call, Caller, Channel, Page, Refused, Result, Services, Workspace
 from gateway.api.lifecycle import Lifecycle
 from gateway.api.registry import Registry
 from gateway.storage.confined import open_within
@@ -44,9 +44,7 @@ class Phone(Channel):
 
     def run(self, name: str, /, *, proof: Proof | None = None, **arguments: object) -> Any:
         """Run a command as the owner. Without a proof, one that needs the passphrase is refused."""
-        binary, word, *verb = name.split()
-        entry = self._registry.load(binary, word)
-        command = entry.commands[verb[0]] if isinstance(entry, Group) else entry
+        command = self._registry.named(name)
         given = {key: value for key, value in arguments.items() if value}
         return self._registry.invoke(command, Call(Caller(), self, yes=True, proof=proof), given, Page(MOST_ROWS))
 
