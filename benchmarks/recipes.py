@@ -106,3 +106,9 @@ RECIPES = {
     "alice-workspace track add": Recipe("--name name{n}"),
     "alice-workspace track remove": Recipe("--name name{n}", (TRACK,)),
 }
+
+
+def is_timed(command):
+    return not any(
+        f"{command.name} ".startswith(f"{name} ") for names in UNTIMED.values() for name in names.split(", ")
+    )

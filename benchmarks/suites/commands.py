@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 from benchmarks.harness import Figure, scratch
 from benchmarks.heavy.home import heavy
-from benchmarks.recipes import RECIPES, SET_UP, UNTIMED, Recipe
+from benchmarks.recipes import RECIPES, SET_UP, Recipe, is_timed
 from gateway.api import READ
 from gateway.api.registry import Registry
 from gateway.app import assemble
@@ -58,12 +58,11 @@ def write_files(folder):
 
 
 def measure():
-    untimed = tuple(f"{name} " for names in UNTIMED.values() for name in names.split(", "))
     for size, home in (("new", scratch), ("heavy", heavy)):
         with home() as bench:
             commands = assemble(bench.home).get(Registry).commands()
             cook, figures = Cook(bench), []
-            for command in (each for each in commands if not f"{each.name} ".startswith(untimed)):
+            for command in filter(is_timed, commands):
                 figures.append(
                     Figure(f"`{command.name}`, {size}", cook.ratio(command), 1.5 if command.effect is READ else 2)
                 )

@@ -13,10 +13,10 @@ import time
 
 from benchmarks.harness import Figure, scratch
 from benchmarks.heavy import bars
-from gateway.api import Clock, Home
-from gateway.api.worker import DEADLINE_SECONDS, Worker
+from gateway.api import Clock
+from gateway.api.worker import DEADLINE_SECONDS
 from tests.support.desk import InProcess, Installed
-from tests.support.web import Web
+from tests.support.web import Rerouted, Web
 from tests.traderhub import answers
 from traderhub.boards.rotation import BENCHMARK, SECTORS
 
@@ -30,19 +30,11 @@ FETCHED = {
 }
 
 
-class Rerouted(Worker):
-    """A process for each provider, as in use, on the day that the answers were made up for."""
-
-    is_offline = False
-
-    def __init__(self, home, web):
-        super().__init__(Home(home))
-        self._port = web.port
+class OnThatDay(Rerouted):
+    """The day that the answers were made up for."""
 
     def run(self, lane, function, arguments, seconds=DEADLINE_SECONDS):
-        job = {"port": self._port, "lane": lane, "function": function}
-        job["arguments"] = {**arguments, "today": answers.TODAY}
-        return super().run(lane, "tests.support.rerouting:call", job, seconds)
+        return super().run(lane, function, {**arguments, "today": answers.TODAY}, seconds)
 
 
 def stock(web):
@@ -67,7 +59,7 @@ def cold(home, web, line):
 
 
 def fetch(home, web, *lines):
-    with contextlib.closing(InProcess(home, Rerouted(home, web), clock=Clock())) as alice:
+    with contextlib.closing(InProcess(home, OnThatDay(home, web), clock=Clock())) as alice:
         start = time.perf_counter()
         for line in lines:
             assert not alice(f"traderhub {line}").get("missing")

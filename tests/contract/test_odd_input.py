@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.recipes import RECIPES, SET_UP, UNTIMED, Recipe
+from benchmarks.recipes import RECIPES, SET_UP, Recipe, is_timed
 from benchmarks.suites.commands import write_files
 from gateway.api import EXECUTE
 from gateway.api.registry import Registry
@@ -61,9 +61,8 @@ def furnished(alice, tmp_path):
 
 def test_no_value_of_any_flag_is_a_crash(furnished, caplog):
     (alice, names), chance, crashes, tried = furnished, random.Random(1), [], 0
-    left_out = tuple(f"{name} " for group in UNTIMED.values() for name in group.split(", "))
     for command in alice.services.get(Registry).commands():
-        if command.effect is EXECUTE or f"{command.name} ".startswith(left_out):
+        if command.effect is EXECUTE or not is_timed(command):
             continue
         flags = RECIPES.get(command.name, Recipe()).flags
         usual = command.example if flags is None else flags.format(**names)

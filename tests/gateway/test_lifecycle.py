@@ -4,7 +4,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 
 import platformdirs
 import pytest
@@ -13,13 +12,7 @@ from hypothesis import strategies as st
 
 from gateway import client, wire
 from tests.support.desk import Installed
-
-
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+from tests.support.waiting import until
 
 
 def owner_socket(installed):

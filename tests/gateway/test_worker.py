@@ -1,6 +1,5 @@
 import os
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
@@ -14,6 +13,7 @@ from gateway.api.providers import Providers
 from gateway.api.worker import Worker
 from gateway.storage.files import replace
 from tests.support.markets import at
+from tests.support.waiting import until
 
 CHORES = "tests.support.chores"
 
@@ -23,13 +23,6 @@ def worker(tmp_path):
     worker = Worker(Home(tmp_path))
     yield worker
     worker.close()
-
-
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def is_gone(pid):

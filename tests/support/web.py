@@ -92,10 +92,10 @@ class Web:
         self._server.server_close()
 
 
-class ReroutedWorker(Worker):
-    """Every lane runs in one process that outlives each test's home, so the libraries are imported once."""
+class Rerouted(Worker):
+    """The real libraries, talking to `web`, with a process for each lane unless `one_lane` names one for all."""
 
-    is_offline = False
+    is_offline, one_lane = False, None
 
     def __init__(self, folder, web):
         super().__init__(Home(folder))
@@ -103,7 +103,13 @@ class ReroutedWorker(Worker):
 
     def run(self, lane, function, arguments, seconds=DEADLINE_SECONDS):
         job = {"port": self._port, "lane": lane, "function": function, "arguments": arguments}
-        return super().run("rerouted", "tests.support.rerouting:call", job, seconds)
+        return super().run(self.one_lane or lane, "tests.support.rerouting:call", job, seconds)
+
+
+class ReroutedWorker(Rerouted):
+    """Every lane runs in one process that outlives each test's home, so the libraries are imported once."""
+
+    one_lane = "rerouted"
 
     def close(self):
         pass
