@@ -11,4 +11,4 @@ def measure():
             yield Figure(f"{what}, heavy over empty", old / new, 1.3)
         status = "alice-uta git status"
         yield Figure("first answer from cold, heavy over empty", full.cold(status) / empty.cold(status), 2)
-        yield Figure("gateway, heavy", full.gateway_megabytes(), 200, " MB")
+        yield Figure("gateway, heavy", full.gateway_megabytes(), 90, " MB")

@@ -19,13 +19,13 @@ def reads(bench, size):
             listing = (await client.list_tools()).model_dump_json(exclude_none=True, by_alias=True)
             figures = [Figure("MCP: the default listing", len(listing) / 1000, 20, " KB")] * (size == "new")
             for name, arguments in READS.items():
-                ours, bare = [], []
+                ratios = []
                 for _ in range(41):
-                    bare.append(bench.seconds(BARE_PYTHON))
+                    bare = bench.seconds(BARE_PYTHON)
                     start = time.perf_counter()
                     assert not (await client.call_tool(name, arguments)).is_error
-                    ours.append(time.perf_counter() - start)
-                figures.append(Figure(f"MCP: `{name}`, {size}", statistics.median(ours) / statistics.median(bare), 0.5))
+                    ratios.append((time.perf_counter() - start) / bare)
+                figures.append(Figure(f"MCP: `{name}`, {size}", statistics.median(ratios), 0.5))
             return figures
 
     return anyio.run(time_them)
