@@ -15,9 +15,11 @@ from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import Mode, Quote
 from alice_uta.core.situation import Situation
 from alice_uta.ledger import Ledger
+from alice_uta.ports import MarketData
 from alice_uta.settings import AccountSettings, Trading
 from gateway.api import AliceError, Clock, Damaged, Home, NotFound, Refused, Services, Unavailable
 from gateway.api.events import Events
+from gateway.api.halt_notes import HaltNotes
 from gateway.api.symbols import spelled
 from gateway.storage.config import Config
 from gateway.storage.vault import Vault
@@ -40,9 +42,11 @@ class Account:
         self.folder, self.cache = home / f"trading/{id}", home / f"cache/trading/{id}"
         self.clock, self.events, self.config = services.get(Clock), services.get(Events), services.get(Config)
         self.ledger = Ledger(self.folder, self.cache)
-        self._vault = services.get(Vault)
+        self.halt_notes, self._vault = services.get(HaltNotes), services.get(Vault)
         self.venue = Venue(id, settings, self.folder / "venue", self.cache, services, self.ledger, self._keys)
         self.drift: dict[str, tuple[Decimal, datetime]] = {}  # from the ledger's position, and since when
+        self.missing: dict[str, datetime] = {}  # the working orders that the broker does not know, and since when
+        self.tried: dict[object, datetime] = {}  # what Alice did or said unasked, so that it is not repeated at once
         self.last_holdings: Holdings | None = None
         self.snapshots_owed: deque[Literal["push", "rejection"]] = deque()
         self._lock, self._connecting = threading.RLock(), threading.Lock()
@@ -115,13 +119,33 @@ class Account:
         except NotFound:
             return spelled(symbol)
 
+    def knows(self, symbol: str) -> bool:
+        """Whether there is such an instrument. A simulated account can be given a price for any that is well known."""
+        try:
+            self.broker.instrument(symbol)
+        except NotFound as error:
+            is_sim = self.mode == "sim"
+            return is_sim and (
+                error.code == "no-price-yet" or self.venue.services.get(MarketData).is_well_known(symbol)
+            )
+        return True
+
+    def as_known(self, symbol: str) -> str:
+        """`as_traded`, for a limit, which would guard nothing under a mistyped name."""
+        if not self.knows(traded := self.as_traded(symbol)):
+            hint = f"see: alice-uta contract search --account {self.id} --query NAME"
+            raise NotFound(f'nothing was changed: {self.id} has no instrument "{traded}"', hint, code="unknown-symbol")
+        return traded
+
     def now(self) -> datetime:
         """The clock that cooldowns and daily limits follow, which in a replay is the replay's."""
         return self.broker.clock().now if self.mode == "sim" else self.clock.now()
 
     def today(self) -> date:
-        now = self.now()
-        return now.date() if self.mode == "sim" else now.astimezone(self.trading.timezone).date()
+        return self.day_of(self.now())
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.date() if self.mode == "sim" else moment.astimezone(self.trading.timezone).date()
 
     def quote(self, symbol: str) -> Quote:
         """The last close is not stale while the market is shut."""
@@ -155,9 +179,11 @@ class Account:
         """Working orders are read before holdings, so one that fills in between counts twice and never not at all."""
         working = self.ledger.working()
         holdings = self.holdings()
-        return Situation(
-            holdings, working, self.quotes([*symbols, *(order.terms.symbol for order in working.values())])
-        )
+        quotes = self.quotes([*symbols, *(order.terms.symbol for order in working.values())])
+        return Situation(holdings, working, quotes, self.broker.cancels_legs_together)
+
+    def has_guard(self, kind: str) -> bool:
+        return any(rule.type == kind for rule in self.settings.guards)
 
     def with_unique_hash(self, commit: Commit) -> tuple[Commit, str]:
         """A commit whose short hash no account has used, and its digest."""

@@ -1,26 +1,23 @@
 """The last checks before a commit is sent, under the account's lock and on fresh prices."""
 
-from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
+from alice_uta import exits
 from alice_uta.account import Account
+from alice_uta.authority import Authority, Prices, grants_of, moves, objections
 from alice_uta.core import records
 from alice_uta.core.commits import Entry
-from alice_uta.core.grants import Grant, worth
-from alice_uta.core.instruments import HUNDRED, ZERO
+from alice_uta.core.grants import worth
+from alice_uta.core.instruments import ZERO
 from alice_uta.core.verdict import Refusal
 from alice_uta.execution import execute
 from alice_uta.pending import still_pending, waiting
 from alice_uta.reconciliation import equity_mark, sync
-from alice_uta.review import Review, review
-from alice_uta.settings import Grants
+from alice_uta.review import Review, review_commit
 from gateway.api import AwaitingApproval, Damaged, Refused, Workspace, plain
-from gateway.api.values import rounded
 from gateway.storage import files
 
 ROOM_BYTES = 8 << 20  # for the broker's answers to the largest commit, with their index and events
-
-Prices = Mapping[str, Decimal]
 
 
 class PriceMoved(AwaitingApproval):
@@ -31,52 +28,38 @@ class NotGranted(Exception):
     """No grant covers the commit. Its arguments say why each did not."""
 
 
-def show(account: Account, entry: Entry) -> Review:
-    """Review a commit for the owner, and remember the prices that they saw."""
-    shown = review(account, entry.commit.operations)
-    _remember_prices(account, entry.hash, shown)
-    return shown
-
-
 def push(account: Account, hash: str, *, by: str, override: str | None = None, seen: Prices | None = None) -> Entry:
     """For the owner, whose authority the caller has checked.
 
-    `seen` is the prices that they said yes to. Without it, those of the last screen that showed the commit stand in.
+    `seen` is the prices that they said yes to. Without it, they approve the prices at which the commit was made.
     """
     with account.exclusive():
         entry, fresh = _fresh_review(account, hash)
         require_clear(account, entry, fresh, override)
-        now = prices_of(fresh)
-        if moves := list(_moves(account, {**now, **entry.shown} if seen is None else seen, now)):
-            _remember_prices(account, hash, fresh)
-            message = f"nothing was sent: since you were shown {hash}, {' and '.join(moves)}"
-            raise PriceMoved(message, f"to approve it at the new price: alice-uta git push --hash {hash}")
+        now, approved = prices_of(fresh), entry.commit.prices if seen is None else seen
+        if moved := list(moves(account, approved, now)):
+            since = f"{hash} was made" if seen is None else f"you were shown {hash}"
+            flags = " ".join(f"--seen {symbol}={plain(price)}" for symbol, price in list(now.items())[:10])
+            hint = f"look again, with: alice-uta git push --hash {hash}; or from a script add: --yes {flags}"
+            raise PriceMoved(f"nothing was sent: since {since}, {' and '.join(moved)}", hint)
         overridden = tuple({refusal.guard for refusal in fresh.verdict.refusals})
-        return _execute(account, entry, fresh, by=by, overrides=overridden)
+        return _execute(entry, Authority(account, fresh, approved, overrides=overridden), by)
 
 
 def push_on_grant(account: Account, hash: str, workspace: Workspace) -> Entry:
-    def held() -> list[Grant]:
-        mine = (workspace.key, account.id, account.mode)
-        return [
-            each for each in account.config.get(Grants).grants if (each.workspace_key, each.account, each.mode) == mine
-        ]
-
-    if not held():
+    if not grants_of(account, workspace):
         raise NotGranted
     with account.exclusive():
         entry, fresh = _fresh_review(account, hash)
         require_clear(account, entry, fresh, None)
         day, reasons = account.today(), []
-        with account.ledger.reading() as book:
-            used = dict(book.tally.on(day).granted)
-        for grant in held():
-            if objections := list(grant.objections(fresh.verdict.steps, used.get(grant.id, ZERO), account.clock.now())):
-                reasons.append(f"grant {grant.id} does not apply: {'; '.join(dict.fromkeys(objections))}")
+        for grant in grants_of(account, workspace):
+            with account.ledger.reading() as book:
+                used = book.tally.on(day).granted.get(grant.id, ZERO)
+            if found := objections(account, grant, fresh, used):
+                reasons.append(f"grant {grant.id} does not apply: {found}")
             else:
-                return _execute(
-                    account, entry, fresh, by=workspace.name, grant=grant.id, value=worth(fresh.verdict.steps)
-                )
+                return _execute(entry, Authority(account, fresh, prices_of(fresh), grant, used), workspace.name)
         raise NotGranted(*reasons)
 
 
@@ -101,6 +84,8 @@ def remedy(account: Account, refusal: Refusal, hash: str = "HASH") -> str:
         "halt": f"the owner can run: alice-uta account resume --account {account.id}",
         "unknown-outcome": "run alice-uta git sync; if that cannot tell, the owner can run: alice-uta git resolve",
         "conflict": "withdraw the commit and stage it again",
+        "order": "withdraw the commit, and stage it again for today's price",
+        "funds": f"make it smaller, or sell something first; see: alice-uta account info --account {account.id}",
         "price": f"see: alice-uta contract quote --alice-id {account.id}:SYMBOL",
     }.get(refusal.guard, f"see: alice-uta guard list --account {account.id}")
 
@@ -121,30 +106,25 @@ def _fresh_review(account: Account, hash: str) -> tuple[Entry, Review]:
     sync(account)
     if any(account.ledger.order_sent_as(entry.client_id(index)) for index in range(len(commit.operations))):
         raise Refused(f"the broker has an order of {hash} already, so nothing was sent", "see: alice-uta order history")
-    return entry, review(account, commit.operations)
+    return entry, review_commit(account, entry, account.situation(each.symbol for each in commit.operations))
 
 
-def _execute(
-    account: Account,
-    entry: Entry,
-    fresh: Review,
-    *,
-    by: str,
-    overrides: tuple[str, ...] = (),
-    grant: str | None = None,
-    value: Decimal | None = None,
-) -> Entry:
+def _execute(entry: Entry, authority: Authority, by: str) -> Entry:
+    account, fresh, grant = authority.account, authority.reviewed, authority.grant
     approval = records.Approved(
         at=account.clock.now(),
         day=account.today(),
         hash=entry.hash,
         digest=entry.digest,
         by=by,
-        overrides=overrides,
-        grant=grant,
-        value=value,
+        overrides=authority.overrides,
+        grant=grant and grant.id,
+        value=grant and worth(fresh.verdict.steps),
     )
-    return execute(account, entry, approval, fresh.verdict.steps, mark=equity_mark(account, fresh.situation.holdings))
+    mark = equity_mark(account, fresh.situation.holdings)
+    pushed = execute(account, entry, approval, fresh.verdict.steps, authority.lapse, mark=mark)
+    exits.tend(account)
+    return pushed
 
 
 def prices_of(reviewed: Review) -> dict[str, Decimal]:
@@ -153,21 +133,3 @@ def prices_of(reviewed: Review) -> dict[str, Decimal]:
         for step in reviewed.verdict.steps
         if step.quote and step.operation.kind != "cancel"
     }
-
-
-def _remember_prices(account: Account, hash: str, shown: Review) -> None:
-    with account.ledger.reading() as book:
-        entry = book.pending.get(hash)
-        if entry and entry.shown != prices_of(shown):
-            account.ledger.append(records.Shown(hash=hash, prices=prices_of(shown)))
-
-
-def _moves(account: Account, seen: Prices, now: Prices) -> Iterator[str]:
-    seen = {symbol.upper(): price for symbol, price in seen.items()}
-    for symbol, price in now.items():
-        if (then := seen.get(symbol.upper())) == price:
-            continue
-        if not then:
-            yield f"{symbol} is at {plain(price)}, and you saw no price for it"
-        elif abs(move := (price - then) / then * HUNDRED) > account.trading.price_tolerance_percent:
-            yield f"{symbol} has moved {rounded(move, 1):+}%, from {plain(then)} to {plain(price)}"

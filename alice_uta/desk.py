@@ -5,7 +5,7 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -13,7 +13,7 @@ from alice_uta.account import Account
 from alice_uta.brokers.catalog import broker_named
 from alice_uta.core.commits import HASH_LENGTH, Entry
 from alice_uta.core.orders import Order
-from alice_uta.settings import Accounts, AccountSettings
+from alice_uta.settings import Accounts, AccountSettings, Grants
 from gateway.api import AliceError, BadInput, Clock, Home, NotFound, Service, Services, Unavailable, did_you_mean
 from gateway.api.events import Events
 from gateway.storage import files
@@ -80,23 +80,7 @@ class Desk(Service):
     def survey(
         self, only: str | None, ask: Callable[[Account], T], *, patient: bool = False, unused_too: bool = False
     ) -> Survey[T]:
-        """Ask the accounts side by side. One's trouble hides no other, and is an error only where none answered.
-
-        Unless `patient`, an outside account that keeps the others waiting is left out, and its work runs on unheard.
-        """
-        accounts, started = self.accounts(only) if unused_too else self.in_use(only), time.monotonic()
-        aside = {one: _begin(ask, one) for one in accounts if len(accounts) > 1 and one.mode != "sim"}
-        answers, errors = [], []
-        for account in accounts:
-            try:
-                if account in aside and not patient:
-                    _wait(account, aside[account], started)
-                answers.append((account, aside[account].result() if account in aside else ask(account)))
-            except AliceError as error:
-                errors.append((account, error))
-        if errors and not answers:
-            raise errors[0][1]
-        return Survey(answers, [f"{account.id}: {error.message}" for account, error in errors])
+        return ask_all(self.accounts(only) if unused_too else self.in_use(only), ask, patient=patient)
 
     def commit(self, hash: str) -> tuple[Account, Entry]:
         """By its 8 characters, or by more of its digest."""
@@ -122,6 +106,12 @@ class Desk(Service):
             return section.but(accounts={name: settings for name, settings in accounts.items() if settings})
 
         self.config.update(Accounts, changed, proof)
+
+    def drop_grants(self, account: Account, proof: Proof | None) -> None:
+        def others(section: Grants) -> Grants:
+            return section.but(grants=tuple(each for each in section.grants if each.account != account.id))
+
+        self.config.update(Grants, others, proof)
 
     def archive(self, account: Account, proof: Proof | None) -> str:
         """Remove an account and keep its files. Returns where they are."""
@@ -163,6 +153,26 @@ class Desk(Service):
         if not found:
             raise NotFound("; ".join([f"no {what}", *(f"could not look in {failure}" for failure in failures)]), hint)
         return found[0]
+
+
+def ask_all(accounts: Sequence[Account], ask: Callable[[Account], T], *, patient: bool = False) -> Survey[T]:
+    """Ask the accounts side by side. One's trouble hides no other, and is an error only where none answered.
+
+    Unless `patient`, an outside account that keeps the others waiting is left out, and its work runs on unheard.
+    """
+    started = time.monotonic()
+    aside = {one: _begin(ask, one) for one in accounts if len(accounts) > 1 and one.mode != "sim"}
+    answers, errors = [], []
+    for account in accounts:
+        try:
+            if account in aside and not patient:
+                _wait(account, aside[account], started)
+            answers.append((account, aside[account].result() if account in aside else ask(account)))
+        except AliceError as error:
+            errors.append((account, error))
+    if errors and not answers:
+        raise errors[0][1]
+    return Survey(answers, [f"{account.id}: {error.message}" for account, error in errors])
 
 
 def _begin(ask: Callable[[Account], T], account: Account) -> "Future[T]":

@@ -7,17 +7,17 @@ settled by looking the order up (see `reconciliation`), never by sending again.
 import contextlib
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from alice_uta.account import Account
 from alice_uta.brokers.interface import FORGOTTEN, Rejected
 from alice_uta.core import records
-from alice_uta.core.commits import Balance, Entry, Outcome
+from alice_uta.core.commits import ALICE, Balance, Commit, Entry, Operation, Outcome
 from alice_uta.core.orders import Order
 from alice_uta.core.worst_case import Step, awaited
 from alice_uta.pending import still_pending
 from alice_uta.reconciliation import Differences, equity_mark
-from gateway.api import AliceError, OutcomeUnknown
+from gateway.api import AliceError, OutcomeUnknown, Refused
 
 WAIT_SECONDS = 20
 
@@ -29,19 +29,23 @@ def execute(
     entry: Entry,
     approval: records.Approved,
     steps: Sequence[Step],
+    lapse: Callable[[Step], str | None] = lambda _: None,
     *,
     mark: Sequence[records.Marked] = (),
 ) -> Entry:
     """Send a commit's operations in order, stopping at the first that fails. The caller holds the account's lock.
 
-    The approval is synced together with the first intent, so a failed write sends nothing and leaves it pending.
+    `lapse` is asked just before each one, and gives a reason why it may no longer go. The approval is synced together
+    with the first intent, so a failed write sends nothing and leaves it pending.
     """
     intent = _intent(account, entry, 0)
     with account.ledger.reading():
         still_pending(account, entry.hash)
-        account.ledger.append(*mark, approval, intent)
+        if reason := lapse(steps[0]):
+            raise Refused(f"{entry.hash} was refused, and nothing was sent: {reason}", "see: alice-uta git status")
+        account.ledger.append(*mark, approval.but(removes_exits=_removes_exits(steps)), intent)
     try:
-        _conclude(account, entry, *_send_all(account, entry, steps, intent))
+        _conclude(account, entry, *_send_all(account, entry, steps, intent, lapse))
     except Exception as error:
         cause = error.message if isinstance(error, AliceError) else repr(error)
         message = f"the push of {entry.hash} broke off, so its orders may or may not have gone out: {cause}"
@@ -52,6 +56,41 @@ def execute(
         f"commit.{pushed.status}", approval.by, hash=entry.hash, author=entry.commit.author, grant=approval.grant
     )
     return pushed
+
+
+def cancel_at_once(account: Account, orders: Sequence[Order], message: str, by: str) -> list[Order]:
+    """For a halt. Returns the orders as they then stand. It takes no lock, and one failure does not spare the rest.
+
+    A cancel can safely be sent twice, so these need no intent: they go first, and are written down afterwards.
+    """
+    differences, sent_at = Differences(account), account.clock.now()
+    operations = tuple(Operation(kind="cancel", terms=each.terms, order_id=each.order_id) for each in orders)
+    answers = [_outcome(*pair) for pair in zip(operations, account.broker.cancel_all(orders), strict=True)]
+    draft = Commit(account=account.id, mode=account.mode, author=ALICE, at=sent_at, message=message)
+    commit, digest = account.with_unique_hash(draft.but(operations=operations))
+    entry = Entry(number=0, digest=digest, commit=commit)
+    for index, (outcome, order) in enumerate(answers):
+        differences.see(order or orders[index])
+        differences.settle(entry, index, outcome.but(at=sent_at))
+    differences.record(
+        records.Pushed(at=account.clock.now(), hash=entry.hash),
+        first=[
+            records.Committed(digest=digest, commit=commit, from_stage=False),
+            records.Approved(at=sent_at, day=account.today(), hash=entry.hash, digest=digest, by=by),
+            *(_intent(account, entry, index) for index in range(len(orders))),
+        ],
+    )
+    return [order or before for (_, order), before in zip(answers, orders, strict=True)]
+
+
+def _removes_exits(steps: Sequence[Step]) -> bool:
+    removed = set()
+    for step in (each for each in steps if each.shrinks_position):
+        if step.operation.order_id:
+            removed.add(step.operation.symbol)
+        elif step.operation.symbol in removed:
+            return True
+    return False
 
 
 def _intent(account: Account, entry: Entry, index: int) -> records.Intent:
@@ -65,7 +104,7 @@ def _intent(account: Account, entry: Entry, index: int) -> records.Intent:
 
 
 def _send_all(
-    account: Account, entry: Entry, steps: Sequence[Step], intent: records.Intent
+    account: Account, entry: Entry, steps: Sequence[Step], intent: records.Intent, lapse: Callable[[Step], str | None]
 ) -> tuple[Differences, str | None]:
     """Returns what is yet to be recorded, and why any operations were left."""
     must_fill = awaited(steps)
@@ -81,12 +120,10 @@ def _send_all(
         order, obstacle = (
             (order, None) if is_last else _wait_for(account, steps[index], order, must_fill=index in must_fill)
         )
-        differences.see(order, entry.hash)
-        if is_last or obstacle:
+        is_new = steps[index].operation.kind != "cancel"
+        differences.see(order, entry.hash if is_new else None, is_exit=steps[index].is_exit if is_new else None)
+        if is_last or (obstacle := obstacle or lapse(steps[index + 1])):
             return differences, obstacle
-        with account.ledger.reading() as book:
-            if book.halt and steps[index + 1].adds_risk:
-                return differences, f"{book.halt.by} halted the account during the push"
         intent = _intent(account, entry, index + 1)
         differences.record(intent)
 
@@ -101,12 +138,19 @@ def _send(account: Account, entry: Entry, index: int) -> tuple[Outcome, Order | 
             order = broker.amend(target, operation.terms, client_id)
         else:
             order = broker.cancel(target)
-    except Rejected as refusal:
-        return Outcome(status="rejected", reason=str(refusal)), None
     except Exception as error:
-        log.warning("no definite answer for %s: %s", client_id, type(error).__name__)
-        cause = error.message if isinstance(error, AliceError) else type(error).__name__
+        return _outcome(operation, error)
+    return _outcome(operation, order)
+
+
+def _outcome(operation: Operation, answer: Order | Exception) -> tuple[Outcome, Order | None]:
+    if isinstance(answer, Rejected):
+        return Outcome(status="rejected", reason=str(answer)), None
+    if isinstance(answer, Exception):
+        log.warning("no definite answer for %s: %s", operation, type(answer).__name__)
+        cause = answer.message if isinstance(answer, AliceError) else type(answer).__name__
         return Outcome(status="unknown", reason=f"the broker gave no definite answer ({cause})"), None
+    order = answer
     if order.status == "rejected" or (operation.kind == "cancel" and order.outran_its_cancel):
         return Outcome(
             status="rejected", order_id=order.order_id, reason=order.reason or f"the order is {order.status}"

@@ -1,11 +1,11 @@
 """Trading's part of `alice doctor`."""
 
+import contextlib
 from collections.abc import Iterator
 
 from alice_uta.account import Account
 from alice_uta.desk import Desk
-from alice_uta.review import guard_named
-from gateway.api import AliceError, Damaged, Services
+from gateway.api import AliceError, Damaged, Refused, Services, Unavailable
 from gateway.api.health import Finding
 from gateway.storage.vault import Vault
 
@@ -46,7 +46,10 @@ def _account(account: Account) -> Iterator[Finding]:
         yield Finding(
             status="problem", check=name, detail=f"the outcome of {entry.hash} is unknown", fix="alice-uta git sync"
         )
-    for rule in account.settings.guards:
-        if not guard_named(rule.type):
-            fix = f"alice-uta guard remove --account {account.id} --type {rule.type}"
-            yield Finding(status="problem", check=name, detail=f'no guard "{rule.type}" is installed', fix=fix)
+    for rule in account.settings.guards if account.mode == "sim" or not account.is_locked else ():
+        with contextlib.suppress(Unavailable, Refused):
+            if rule.symbol and not account.knows(rule.symbol):
+                fix = f"alice-uta guard remove --account {account.id} --type {rule.type} --symbol {rule.symbol}"
+                yield Finding(
+                    status="problem", check=name, detail=f'a guard is on "{rule.symbol}", which is not traded', fix=fix
+                )

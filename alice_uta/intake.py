@@ -17,6 +17,7 @@ def opening(account: Account) -> tuple[list[Activity], str | None]:
 
     Activity is read on both sides of the holdings, so that a fill in between is not counted twice.
     """
+    account.broker.open_orders()  # whose answer tells the broker's own time, from which its activity is read
     activities, cursor = account.broker.activity(None)
     for _ in range(TRIES):
         holdings, known = account.holdings(), {each.id for each in activities}
@@ -64,7 +65,7 @@ def _adjustments(
         )
         if position := held.get(symbol):
             price = (position.avg_cost if position.qty == qty else None) or position.price
-            adjustment = adjustment.but(
+            adjustment = adjustment.but(is_margined=position.is_margined).but(
                 price=price, currency=position.currency, multiplier=position.multiplier, fx=position.fx
             )
         found.append(adjustment)

@@ -117,6 +117,29 @@ class Ledger(Projection[Book, records.Record]):
     def commit_behind(self, order_id: str | None) -> str | None:
         return next((hash for (hash,) in self.execute("SELECT hash FROM orders WHERE id = ?", order_id)), None)
 
+    def author_of(self, order_id: str) -> str | None:
+        """None for an order from outside Alice."""
+        sql = "SELECT author FROM orders JOIN entries USING (hash) WHERE id = ?"
+        return next((author for (author,) in self.execute(sql, order_id)), None)
+
+    def latest(self, order: Order) -> Order:
+        """The order that this one has become, by amendments or by triggering."""
+        while order.replaced_by and (successor := self.order(order.replaced_by)):
+            order = successor
+        return order
+
+    def unexplained_fills(self) -> list[tuple[str, Decimal]]:
+        """The orders of Alice's that have filled more than their recorded fills, each with the difference."""
+        sql = """
+            SELECT orders.id, json_extract(orders.body, '$.filled_qty'), coalesce(fills.qty, '0')
+            FROM orders LEFT JOIN (
+                SELECT json_extract(body, '$.order_id') AS id, group_concat(json_extract(body, '$.qty')) AS qty
+                FROM activities WHERE kind = 'fill' GROUP BY 1) AS fills USING (id)
+            WHERE hash IS NOT NULL AND json_extract(orders.body, '$.filled_qty') != coalesce(fills.qty, '0')
+        """
+        found = ((id, Decimal(filled) - sum(map(Decimal, parts.split(",")))) for id, filled, parts in self.execute(sql))
+        return [(id, missing) for id, missing in found if missing > 0]
+
     def has_activity(self, activity_id: str) -> bool:
         return bool(self.execute("SELECT 1 FROM activities WHERE id = ?", activity_id))
 

@@ -11,15 +11,14 @@ from gateway.api import Refused
 def waiting(account: Account) -> list[Entry]:
     """Oldest first. Those that have expired are recorded as such on the way."""
     now, expiry = account.clock.now(), account.trading.approval_expiry
+    oldest, newest = now - expiry, now + expiry
     with account.ledger.reading() as book:
         lapsed = {}
-        for entry in book.pending.values():  # oldest first, so the first that is still good ends the search
+        for entry in book.pending.values():
             if entry.number <= book.void_up_to:
                 lapsed[entry.hash] = "the ledger was repaired, and this may have been pushed in the part that was lost"
-            elif now - entry.commit.at >= expiry:
+            elif not oldest < entry.commit.at < newest:  # one from the future was made under a wrong clock
                 lapsed[entry.hash] = "nobody approved it in time"
-            else:
-                break
         account.ledger.append(
             *(
                 records.Dropped(type="expired", at=now, hash=hash, by="alice", reason=why)

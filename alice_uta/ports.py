@@ -110,6 +110,7 @@ class MarketData(Service):
     actions_since: Callable[[str, date], Sequence[Action]]  # after that day
     hours: Callable[[str], Hours]
     search: Callable[[str], Sequence[Listed]]
+    is_well_known: Callable[[str], bool]  # without asking any source
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from alice_uta import staging
 from alice_uta.account import Account
 from alice_uta.core.commits import Operation
 from alice_uta.planning import Plan
-from alice_uta.review import review
+from alice_uta.review import review, review_commit, situation_of
 from alice_uta.views.diffs import Proposal
 from gateway.api import Call
 
@@ -15,13 +15,16 @@ def propose(call: Call, account: Account, operations: Sequence[Operation], messa
     """Stage the operations or, given a message, commit them by themselves."""
     if message:
         return commit_staged(call, account, message, operations)
-    staged, situation = staging.stage(account, call.author, operations)
-    return Proposal.of(account, review(account, staged, situation))
+    together = [*account.ledger.staged(call.author), *operations]
+    situation = situation_of(account, together)
+    staging.stage(account, call.author, operations, situation)
+    return Proposal.of(account, review(account, together, situation, staged_by=call.author))
 
 
 def commit_staged(call: Call, account: Account, message: str, only: Sequence[Operation] = ()) -> Proposal:
-    entry, situation = staging.commit(account, call.author, message, only)
-    return Proposal.of(account, review(account, entry.commit.operations, situation), entry)
+    situation = situation_of(account, only or account.ledger.staged(call.author))
+    entry = staging.commit(account, call.author, message, situation, only)
+    return Proposal.of(account, review_commit(account, entry, situation), entry)
 
 
 def propose_plan(call: Call, plan: Plan, message: str | None) -> Proposal:

@@ -3,17 +3,21 @@
 import time
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import NamedTuple
 
 from alice_uta import approval, pending
 from alice_uta.account import Account
-from alice_uta.approval import Prices, prices_of
+from alice_uta.approval import prices_of
+from alice_uta.authority import Prices
 from alice_uta.core.commits import Entry
 from alice_uta.desk import Desk
+from alice_uta.guard_types import guard_named, installed_guards
 from alice_uta.reconciliation import catch_up
-from alice_uta.review import guard_named, installed_guards
-from alice_uta.views.commits import CommitView
+from alice_uta.review import review_commit
+from alice_uta.views.commits import PushView, Touched
 from alice_uta.views.diffs import Diff
 from gateway.api import (
+    AliceError,
     AwaitingApproval,
     BadInput,
     Call,
@@ -24,34 +28,82 @@ from gateway.api import (
     Unavailable,
     did_you_mean,
 )
+from gateway.api.call import OWNER_NAME
 from gateway.api.values import MAX_TEXT
 from gateway.storage.vault import Vault
 
 Found = tuple[Account, Entry]
 
 
-def ask_owner(call: Call, desk: Desk, hash: str | None, only: str | None, wait: timedelta) -> CommitView:
-    """With no hash, asks for all of the workspace's pending commits, and answers for the first left undone."""
-    asked = [desk.commit(hash)] if hash else _waiting(desk, only, author=call.author)
-    notes: list[str] = []
-    for account, entry in asked:
+class _Asked(NamedTuple):
+    """`trouble` is what kept a grant from being used, and `notes` say why none applied."""
+
+    account: Account
+    entry: Entry
+    trouble: AliceError | None = None
+    notes: Sequence[str] = ()
+
+
+def ask_owner(
+    call: Call, desk: Desk, hash: str | None, only: str | None, wait: timedelta, *, only_ask: bool
+) -> PushView:
+    """With no hash, it goes through all of the workspace's pending commits, and none of them holds up another."""
+    found = [desk.commit(hash)] if hash else _waiting(desk, only, author=call.author)
+    for account, entry in found:
         if entry.commit.author != call.author:
             account.announce("authority.refused", call.author, command="alice-uta git push", hash=entry.hash)
             raise Refused(f"{entry.hash} is {entry.commit.author}'s commit, so nothing was asked", code="not-yours")
-        if any(each.hash == entry.hash for each in pending.waiting(account)):
-            try:
-                _concluded(account, approval.push_on_grant(account, entry.hash, call.workspace))
-            except approval.NotGranted as reasons:
-                notes += reasons.args
-                pending.request(account, entry.hash)
+    asked = [_ask(call, *each, is_named=bool(hash), only_ask=only_ask) for each in found]
     if wait:
-        _await_decisions(call, desk, asked, wait)
-    return [_concluded(account, _latest(account, entry), notes) for account, entry in asked][-1]
+        _await_decisions(call, desk, [(each.account, each.entry) for each in asked if not each.trouble], wait)
+    return _reported(asked)
+
+
+def _ask(call: Call, account: Account, entry: Entry, *, is_named: bool, only_ask: bool) -> _Asked:
+    notes: Sequence[str] = ()
+    try:
+        if all(each.hash != entry.hash for each in pending.waiting(account)):
+            return _Asked(account, entry)
+        if not is_named and account.day_of(entry.commit.market_time or entry.commit.at) != account.today():
+            notes = ["it is from an earlier day, so no grant sends it unless --hash names it"]
+        elif not only_ask:
+            try:
+                return _Asked(account, approval.push_on_grant(account, entry.hash, call.workspace))
+            except approval.NotGranted as reasons:
+                notes = reasons.args
+        pending.request(account, entry.hash)
+    except AliceError as error:
+        return _Asked(account, entry, error)
+    return _Asked(account, entry, notes=notes)
+
+
+def _reported(asked: Sequence[_Asked]) -> PushView:
+    """The newest commit decides the exit code, unless one is unknown or has failed at the broker."""
+    fates = []
+    for account, entry, trouble, notes in asked:
+        entry = _latest(account, entry)
+        fates.append((account, entry, trouble or _failure(entry, notes)))
+    rows = [
+        Touched(
+            hash=entry.hash, account=account.id, status=entry.status, outcome=error.message if error else "it was sent"
+        )
+        for account, entry, error in fates
+    ]
+    account, entry, error = max(
+        fates[::-1], key=lambda fate: (isinstance(fate[2], OutcomeUnknown), fate[1].status == "failed")
+    )
+    view = PushView.of(account, entry).but(commits=rows)
+    if not error:
+        return view
+    if sent := [row.hash for row in rows if row.hash != entry.hash and row.status in ("pushed", "failed", "unknown")]:
+        error.message = f"orders of {', '.join(sent)} went out; {error.message.replace('nothing', 'nothing of it')}"
+    error.result = view
+    raise error
 
 
 def push_as_owner(
     call: Call, desk: Desk, vault: Vault, hash: str | None, only: str | None, override: str | None, seen: Prices | None
-) -> CommitView:
+) -> PushView:
     if override and not guard_named(override):
         raise BadInput(
             f'no guard "{override}"{did_you_mean(override, installed_guards())}', "see: alice-uta guard list"
@@ -61,7 +113,8 @@ def push_as_owner(
     found = _waiting(desk, only)
     if call.channel.interactive and not call.yes and not override:
         return _walk_through(call, vault, found)
-    if len(found) > 1 or (call.yes and found[0][0].mode == "live"):
+    account, entry = found[0]
+    if len(found) > 1 or (call.yes and (account.mode == "live" or entry.commit.author != OWNER_NAME)):
         hashes = ", ".join(entry.hash for _, entry in found[:20])
         raise BadInput(
             f"nothing was sent: say which commit you approve, of {hashes}", "add --hash; see: alice-uta git status"
@@ -80,14 +133,14 @@ def _waiting(desk: Desk, only: str | None, author: str | None = None) -> list[Fo
     return sorted(found, key=lambda pair: pair[1].commit.at)
 
 
-def _approve(call: Call, vault: Vault, found: Found, override: str | None, *, seen: Prices | None = None) -> CommitView:
+def _approve(call: Call, vault: Vault, found: Found, override: str | None, *, seen: Prices | None = None) -> PushView:
     """`seen` is the prices on a screen that the owner has said yes to already."""
     account, entry = found
     catch_up(account)
     pending.waiting(account)
     while True:
         if not call.yes and seen is None:
-            shown = approval.show(account, pending.still_pending(account, entry.hash))
+            shown = review_commit(account, pending.still_pending(account, entry.hash))
             approval.require_clear(account, entry, shown, override)
             question = f"Send {entry.hash} to {account.id}{' with LIVE money' if account.mode == 'live' else ''}?"
             call.confirm(question, showing=Diff.of(account, shown, entry, note=None))
@@ -104,9 +157,9 @@ def _approve(call: Call, vault: Vault, found: Found, override: str | None, *, se
             seen = None
 
 
-def _walk_through(call: Call, vault: Vault, found: list[Found]) -> CommitView:
+def _walk_through(call: Call, vault: Vault, found: list[Found]) -> PushView:
     """A commit that cannot go does not end the walk. The last that was decided is the result."""
-    decided: CommitView | None = None
+    decided: PushView | None = None
     for place, (account, entry) in enumerate(found, 1):
         if _latest(account, entry).status != "pending":
             continue
@@ -114,7 +167,7 @@ def _walk_through(call: Call, vault: Vault, found: list[Found]) -> CommitView:
             call.channel.show(decided)
             decided = None
         try:
-            reviewed = approval.show(account, entry)
+            reviewed = review_commit(account, entry)
             diff = Diff.of(account, reviewed, entry)
             call.channel.show(diff if diff.refusals else diff.but(note=None))
             live = " LIVE" if account.mode == "live" else ""
@@ -129,14 +182,12 @@ def _walk_through(call: Call, vault: Vault, found: list[Found]) -> CommitView:
                 decided = _approve(call, vault, (account, entry), None, seen=prices_of(reviewed))
             elif answer in ("r", "reject"):
                 reason = (call.channel.ask("Why? ") or "").strip()[:MAX_TEXT] or "no reason given"
-                decided = CommitView.of(
-                    account, pending.drop(account, entry.hash, "rejected", call.caller.name, reason)
-                )
+                decided = PushView.of(account, pending.drop(account, entry.hash, "rejected", call.caller.name, reason))
         except (Refused, Unavailable) as trouble:
             if place == len(found):
                 raise
             call.channel.show(Result(note=f"{entry.hash}: {trouble.message}\n{trouble.hint}"))
-    return decided or CommitView.of(account, _latest(account, entry))
+    return decided or PushView.of(account, _latest(account, entry))
 
 
 def _prove_patiently(call: Call, vault: Vault) -> None:
@@ -167,25 +218,34 @@ def _latest(account: Account, entry: Entry) -> Entry:
     return account.ledger.entry(entry.hash) or entry
 
 
-def _concluded(account: Account, entry: Entry, notes: Sequence[str] = ()) -> CommitView:
+def _concluded(account: Account, entry: Entry) -> PushView:
     """The view of a commit that went out whole. Any other fate is raised, with the view, under its exit code."""
-    view, hash = CommitView.of(account, entry), entry.hash
-    show = f"see: alice-uta git show --hash {hash}"
-    if entry.status == "pushed":
-        return view
-    if entry.status in ("pending", "pushing"):
-        message = "; ".join([f"{hash} waits for the owner's approval, and nothing has been sent", *notes])
-        raise AwaitingApproval(
-            message, f"tell the owner to run this in their own terminal: alice-uta git push --hash {hash}", result=view
-        )
-    if entry.status == "unknown":
-        message = f"an order of {hash} may or may not have reached the broker; Alice is looking it up"
-        raise OutcomeUnknown(message, f"do not place it again; {show}", result=view)
-    if entry.status != "failed":
-        raise Refused(
-            f"{hash} was {entry.status}: {entry.reason or 'no reason given'}", show, code=entry.status, result=view
-        )
-    index, outcome = next(pair for pair in enumerate(entry.outcomes) if pair[1].status != "sent")
-    earlier = f"; the {index} before it went out" if index else ""
-    message = f"operation {index + 1} of {hash} was {outcome.status.replace('-', ' ')}: {outcome.reason}{earlier}"
-    raise Refused(message, show, code="broker", result=view)
+    view = PushView.of(account, entry)
+    if error := _failure(entry):
+        error.result = view
+        raise error
+    return view
+
+
+def _failure(entry: Entry, notes: Sequence[str] = ()) -> AliceError | None:
+    hash, show = entry.hash, f"see: alice-uta git show --hash {entry.hash}"
+    match entry.status:
+        case "pushed":
+            return None
+        case "pending":
+            message = "; ".join([f"{hash} waits for the owner's approval, and nothing has been sent", *notes])
+            hint = f"tell the owner to run this in their own terminal: alice-uta git push --hash {hash}"
+            return AwaitingApproval(message, hint)
+        case "pushing":
+            return OutcomeUnknown(f"{hash} is approved, and is being sent now", f"do not place it again; {show}")
+        case "unknown":
+            message = f"an order of {hash} may or may not have reached the broker; Alice is looking it up"
+            return OutcomeUnknown(message, f"do not place it again; {show}")
+        case "failed":
+            index, outcome = next(pair for pair in enumerate(entry.outcomes) if pair[1].status != "sent")
+            earlier = f"; the {index} before it went out" if index else ""
+            message = (
+                f"operation {index + 1} of {hash} was {outcome.status.replace('-', ' ')}: {outcome.reason}{earlier}"
+            )
+            return Refused(message, show, code="broker")
+    return Refused(f"{hash} was {entry.status}: {entry.reason or 'no reason given'}", show, code=entry.status)

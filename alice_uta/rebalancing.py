@@ -9,7 +9,8 @@ from alice_uta.analytics.weights import CASH, Weights
 from alice_uta.core.fitting import smallest_size
 from alice_uta.core.instruments import HUNDRED, ZERO, Instrument
 from alice_uta.core.orders import Order
-from alice_uta.core.situation import Situation
+from alice_uta.core.preview import is_at_market
+from alice_uta.core.situation import Situation, is_meant_to_fill
 from alice_uta.core.worst_case import entries
 from alice_uta.planning import Plan, friction, lot_size
 from alice_uta.staging import MAX_OPERATIONS
@@ -32,16 +33,18 @@ def rebalance(account: Account, weights: Weights, tolerance: Decimal, *, sell_ot
         targets.aim(_target(plan, instruments[symbol], weight, fractional=fractional), holdings.equity, tolerance)
         for symbol, weight in wanted.items()
     ]
+    start = plan.situation
     in_the_way = {(each.target.symbol, side) for each in aims for side in each.cancel}
     doomed = [each for each in _plain(plan.situation) if (each.terms.symbol, each.terms.side) in in_the_way]
     unpromised = holdings.buying_power + _promised(plan.situation)
     plan.cancel(doomed)
-    gross = sum((abs(each.value or ZERO) for each in holdings.positions), ZERO)
+    gross = sum((abs(each.exposure or ZERO) for each in holdings.positions), ZERO)
     spare = min(holdings.equity - gross, unpromised) - _promised(plan.situation)
     aims, cut = targets.afford(aims, spare, friction(account))
     plan.remarks += [cut] if cut else []
     for each in sorted(aims, key=lambda each: (bool(each.opens), each.qty > 0, -abs(each.qty) * each.target.unit)):
         _trade(plan, each)
+    _assume(plan, start)
     plan.remarks += [_outcome(aims, holdings.equity)]
     return plan
 
@@ -66,9 +69,14 @@ def _resolved(account: Account, weights: Weights) -> tuple[dict[str, Instrument]
 
 
 def _plain(situation: Situation) -> list[Order]:
-    """The working orders that are meant to fill, as opposed to stops and legs."""
-    orders = situation.working.values()
-    return [order for order in orders if order.terms.type in ("market", "limit") and not order.parent_id]
+    return [order for order in situation.working.values() if is_meant_to_fill(order)]
+
+
+def _assume(plan: Plan, start: Situation) -> None:
+    """The sizes hold only while each position stands where it stood, so a second rebalance cannot add to the first."""
+    plan.operations = [
+        each.but(assumes=start.heading_for(each.symbol)) if is_at_market(each) else each for each in plan.operations
+    ]
 
 
 def _left_of(order: Order, situation: Situation) -> Decimal:
@@ -79,7 +87,8 @@ def _left_of(order: Order, situation: Situation) -> Decimal:
 def _promised(situation: Situation) -> Decimal:
     """What working orders will take. A buy counts even against a short, which may be covered before it fills."""
     buys = [order for order in _plain(situation) if order.terms.side == "buy"]
-    orders = {order.order_id: order for order in (*buys, *entries(situation))}.values()
+    held = {position.symbol: position.qty for position in situation.holdings.positions}
+    orders = {order.order_id: order for order in (*buys, *entries(held, situation.working))}.values()
     priced = ((order, quote) for order in orders if (quote := situation.quotes.get(order.terms.symbol)))
     values = (
         quote.value(_left_of(order, situation), order.terms.limit_price or order.terms.stop_price)

@@ -1,16 +1,20 @@
 """The broker is the truth about orders. Differences from it are appended to the ledger; doing so twice adds nothing."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from alice_uta import intake
 from alice_uta.account import Account
+from alice_uta.analytics import proof
+from alice_uta.brokers.interface import FORGOTTEN
 from alice_uta.core import records
-from alice_uta.core.commits import HASH_LENGTH, Commit, Entry, Outcome
+from alice_uta.core.commits import ALICE, HASH_LENGTH, Commit, Entry, Outcome
+from alice_uta.core.cover import Loss
 from alice_uta.core.holdings import Activity, Adjustment, Fill, Holdings, Split
+from alice_uta.core.lost_cover import lost_cover
 from alice_uta.core.orders import Order
+from alice_uta.core.tally import DAY
 from gateway.api import AliceError, plain
-
-SYNC_AUTHOR = "alice"
 
 
 class Differences:
@@ -24,16 +28,18 @@ class Differences:
         self._others: list[records.Record] = []
         self._settled: list[tuple[Entry, int, Outcome]] = []
 
-    def see(self, order: Order, hash: str | None = None) -> None:
-        seen = self._orders.get(order.order_id)
+    def see(self, order: Order, hash: str | None = None, *, is_exit: bool | None = None) -> None:
+        seen, legs = self._orders.get(order.order_id), order.legs
         known = seen.order if seen else self._ledger.order(order.order_id)
-        if known:  # a later report may say less about where the order came from
-            links = ("client_id", "parent_id", "replaces", "replaced_by")
-            order = order.but(**{name: getattr(order, name) or getattr(known, name) for name in links})
+        order = with_links(order, known)
         if known is None or (order != known and known.may_become(order)):
-            self._orders[order.order_id] = records.OrderSeen(order=order, hash=self._commit_behind(order) or hash)
+            is_exit = seen.is_exit if seen and is_exit is None else is_exit
+            hash = self._commit_behind(order) or hash
+            self._orders[order.order_id] = records.OrderSeen(order=order, hash=hash, is_exit=is_exit)
             if order.replaced_by:
                 self._successors.append(order)
+        for leg in legs:
+            self.see(leg, is_exit=True)
 
     def gather(self) -> None:
         """Activity is read first: an order is then never older than the fills that are recorded with it."""
@@ -52,9 +58,15 @@ class Differences:
             order_id: seen.order.terms.symbol for order_id, seen in self._orders.items() if seen.order.is_working
         }
         wanted |= {fill.order_id: fill.symbol for fill in self._fills() if not self._is_filled(fill.order_id)}
+        now, missing = self._account.clock.now(), {}  # one that is missing may only be listed late
         for order_id, symbol in wanted.items():
-            if order_id not in listed and (found := broker.order(order_id, symbol)):  # missing is not cancelled
+            if order_id not in listed and (found := broker.order(order_id, symbol)):
                 self.see(found)
+            elif order_id not in listed and order_id in working:
+                missing[order_id] = self._account.missing.get(order_id, now)
+                if broker.explains_within and now - missing[order_id] >= broker.explains_within:
+                    self.see(working[order_id].but(status="cancelled", reason=FORGOTTEN))
+        self._account.missing = missing
         while self._successors:
             old = self._successors.pop()
             if new := broker.order(old.replaced_by or "", old.terms.symbol):
@@ -77,11 +89,15 @@ class Differences:
                 if outcome.status == "unknown" and (found := self._look_up(entry, index)):
                     self.settle(entry, index, found)
 
-    def record(self, *then: records.Record, as_sync: bool = False) -> Entry | None:
+    def record(
+        self, *then: records.Record, first: Sequence[records.Record] = (), as_sync: bool = False
+    ) -> Entry | None:
         """Write it all. With `as_sync`, any change also gets a `[sync]` entry in the log, which is returned."""
         changes = list(self._describe()) if as_sync else []
         marker = [self._sync_marker(changes)] if changes else []
+        lost = self._lost_cover()
         self._ledger.append(
+            *first,
             *self._orders.values(),
             *(
                 records.Answered(hash=entry.hash, index=index, outcome=outcome)
@@ -93,7 +109,15 @@ class Differences:
             *then,
         )
         self._announce(settling=as_sync)
+        for loss, cause in lost:
+            self._account.announce("cover.lost", symbol=loss.symbol, loss=str(loss), cause=cause)
         return self._ledger.entry(marker[0].digest[:HASH_LENGTH]) if marker else None
+
+    def _lost_cover(self) -> list[tuple[Loss, str]]:
+        changed = {entry.commit.operations[index].order_id for entry, index, _ in self._settled}
+        orders = [seen.order for seen in self._orders.values()]
+        with self._ledger.reading() as book:
+            return list(lost_cover(book, orders, list(self._activities.values()), changed))
 
     def _look_up(self, entry: Entry, index: int) -> Outcome | None:
         broker, operation, sent_at = self._account.broker, entry.commit.operations[index], entry.outcomes[index].at
@@ -153,9 +177,7 @@ class Differences:
     def _sync_marker(self, changes: Sequence[tuple[str | None, str]]) -> records.Synced:
         account, more = self._account, f"; and {len(changes) - 10} more" if len(changes) > 10 else ""
         message = f"[sync] {'; '.join(text for _, text in changes[:10])}{more}"
-        draft = Commit(
-            account=account.id, mode=account.mode, author=SYNC_AUTHOR, at=account.clock.now(), message=message
-        )
+        draft = Commit(account=account.id, mode=account.mode, author=ALICE, at=account.clock.now(), message=message)
         commit, digest = account.with_unique_hash(draft)
         return records.Synced(digest=digest, commit=commit, symbols=tuple(sorted({s for s, _ in changes if s})))
 
@@ -172,12 +194,18 @@ class Differences:
                 }
                 price = plain(order.avg_price) if order.avg_price else None
                 kind = "order.replaced" if order.replaced_by else f"order.{order.status}"
-                announce(kind, SYNC_AUTHOR, **what, filled_qty=plain(order.filled_qty), avg_price=price)
+                announce(kind, ALICE, **what, filled_qty=plain(order.filled_qty), avg_price=price)
         for activity in self._activities.values():
             if isinstance(activity, Adjustment) and activity.reason == "other":
                 announce("position.adjusted", symbol=activity.symbol, qty=plain(activity.qty))
         for entry, index, outcome in self._settled if settling else ():
             announce("order.settled", hash=entry.hash, index=index + 1, outcome=outcome.status)
+
+
+def with_links(order: Order, known: Order | None) -> Order:
+    """A later report may say less about where the order came from. Its legs are orders of their own."""
+    links = ("client_id", "parent_id", "replaces", "replaced_by") if known else ()
+    return order.but(legs=(), **{name: getattr(order, name) or getattr(known, name) for name in links})
 
 
 def sync(account: Account, *, with_positions: bool = False) -> Entry | None:
@@ -190,17 +218,26 @@ def sync(account: Account, *, with_positions: bool = False) -> Entry | None:
         if with_positions and account.broker.explains_within is not None:
             differences.take_in_drift(account.holdings())
         entry = differences.record(as_sync=True)
-        if any(rule.type == "max-daily-loss" for rule in account.settings.guards):
+        day = account.today()
+        with account.ledger.reading() as book:
+            is_day_wrong, needs_stake = book.tally.day and book.tally.day > day + DAY, book.stake is None
+        if account.has_guard("max-daily-loss") or is_day_wrong:
             account.ledger.append(*equity_mark(account, account.holdings()))
+        if needs_stake and (with_positions or not account.tried.get("stake")):
+            account.tried["stake"] = account.clock.now()
+            proof.note_stake(account)
         return entry
 
 
-def equity_mark(account: Account, holdings: Holdings) -> list[records.Marked]:
-    """The record of today's equity, if it is sound and says anything new."""
-    day = account.today()
+def equity_mark(account: Account, holdings: Holdings, at: datetime | None = None) -> list[records.Marked]:
+    """The record of the account's equity now, or at an earlier time, if it is sound and says anything new."""
+    at = at or account.now()
     with account.ledger.reading() as book:
-        known = book.tally.on(day).last_equity == holdings.equity
-    return [] if known or holdings.stale or holdings.gaps else [records.Marked(day=day, equity=holdings.equity)]
+        tally = book.tally.on(day := account.day_of(at))
+        is_known = tally is book.tally and tally.last and tally.last.equity == holdings.equity
+    if is_known or holdings.stale or holdings.gaps:
+        return []
+    return [records.Marked(day=day, equity=holdings.equity, at=at, currency=holdings.currency)]
 
 
 def end_interrupted_pushes(account: Account) -> None:

@@ -7,12 +7,13 @@ from alice_uta.account import Account
 from alice_uta.desk import Desk
 from alice_uta.settings import Grants
 from gateway.api import Damaged
-from gateway.storage.vault import Proof
+from gateway.api.restoring import Restoration
 
 REASON = "the home was restored from a backup"
 
 
-def make_safe(desk: Desk, proof: Proof | None) -> list[str]:
+def make_safe(restoration: Restoration) -> list[str]:
+    desk, proof = restoration.restored.get(Desk), restoration.proof
     done = [line for account in desk.accounts() for line in _stop(account)]
     if grants := desk.config.get(Grants).grants:
         done.append(f"grants dropped: {len(grants)}")

@@ -1,59 +1,97 @@
 """Operations, judged against an account as it is now."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 
+from alice_uta import staging
 from alice_uta.account import Account
-from alice_uta.core import guards
-from alice_uta.core.book import Book
-from alice_uta.core.commits import Operation
-from alice_uta.core.guards import Context, Guard
+from alice_uta.core.book import Book, stage_of
+from alice_uta.core.commits import Entry, Operation
+from alice_uta.core.guards import Context
+from alice_uta.core.instruments import Quote
+from alice_uta.core.preview import cover_losses
 from alice_uta.core.situation import Situation
-from alice_uta.core.verdict import Refusal, Verdict, judge
+from alice_uta.core.verdict import Refusal, Rule, Verdict, judge
+from alice_uta.guard_types import guard_named
+from alice_uta.reconciliation import refresh
+from gateway.api import BadInput, Refused
 
 
 @dataclass(frozen=True)
 class Review:
+    """`at` is when the account was read, on the real clock."""
+
     operations: Sequence[Operation]
     situation: Situation
     verdict: Verdict
+    rules: Sequence[Rule]
+    context: Context
+    at: datetime
+
+    def again(self, quote: Quote, rules: Sequence[Rule]) -> "Review":
+        """At a newer price, or under other rules. It asks the broker nothing."""
+        situation = replace(self.situation, quotes={**self.situation.quotes, quote.symbol: quote})
+        verdict = judge(situation, self.operations, rules, guard_named, self.context)
+        return replace(self, situation=situation, verdict=verdict, rules=rules)
 
 
-def review(account: Account, operations: Sequence[Operation], situation: Situation | None = None) -> Review:
-    situation = situation or account.situation(operation.symbol for operation in operations)
-    now, day = account.now(), account.today()
+def situation_of(account: Account, operations: Iterable[Operation]) -> Situation:
+    """For a preview. Where the day's loss is guarded, transfers are read first, or one would pass for a loss."""
+    if account.has_guard("max-daily-loss"):
+        refresh(account)
+    return account.situation(operation.symbol for operation in operations)
+
+
+def review(account: Account, operations: Sequence[Operation], situation: Situation, *, staged_by: str = "") -> Review:
+    now, day, rules = account.now(), account.today(), account.settings.guards
     with account.ledger.reading() as book:
-        tally, blocks = book.tally.on(day), list(_blocks(book))
-        opening = situation.holdings.equity if tally.opening_equity is None else tally.opening_equity
+        tally, blocks = book.tally.on(day), list(_blocks(account, book))
+        opening = situation.holdings.equity + tally.loss(situation.holdings.equity)
         context = Context(situation.holdings, now, opening, dict(tally.orders), dict(tally.last_order))
-    return Review(
-        operations, situation, judge(situation, operations, account.settings.guards, guard_named, context, blocks)
+        split = book.split_since.get(stage_of(staged_by), ())
+    verdict = judge(situation, operations, rules, guard_named, context, blocks)
+    verdict.refusals.extend(_overtaken(split))
+    verdict.refusals.extend(_unfit(account, situation, operations))
+    return Review(operations, situation, verdict, rules, context, account.clock.now())
+
+
+def review_commit(account: Account, entry: Entry, situation: Situation | None = None) -> Review:
+    """It must also still mean what it meant when it was made."""
+    commit = entry.commit
+    reviewed = review(account, commit.operations, situation or situation_of(account, commit.operations))
+    with account.ledger.reading() as book:
+        reviewed.verdict.refusals[:0] = _overtaken(book.split_since.get(entry.hash, ()))
+    reviewed.verdict.refusals.extend(
+        Refusal("conflict", f"it would now mean {loss}, which is more than it said")
+        for loss in cover_losses(reviewed.situation, commit.operations)
+        if loss.weakened > commit.uncovers.get(loss.symbol, 0)
     )
+    return reviewed
 
 
-def _blocks(book: Book) -> Iterator[Refusal]:
-    if book.halt:
-        yield Refusal(
-            "halt", f"{book.halt.by} halted this account{f': {book.halt.reason}' if book.halt.reason else ''}"
-        )
+def _overtaken(split: Iterable[str]) -> list[Refusal]:
+    return [Refusal("conflict", f"{symbol} has split since this was staged") for symbol in dict.fromkeys(split)]
+
+
+def _unfit(account: Account, situation: Situation, operations: Sequence[Operation]) -> Iterator[Refusal]:
+    """What staging would refuse now. With no price there is nothing new to say, and the guards speak of that."""
+    for operation in operations:
+        if quote := situation.quotes.get(operation.symbol):
+            try:
+                staging.check_again(account, operation, quote)
+            except (BadInput, Refused) as refusal:
+                yield Refusal("order", refusal.message.removesuffix("; nothing was staged"))
+
+
+def _blocks(account: Account, book: Book) -> Iterator[Refusal]:
+    if halted := why_halted(account, book):
+        yield Refusal("halt", halted)
     for entry in book.having("unknown"):
         yield Refusal("unknown-outcome", f"an order of {entry.hash} may or may not have reached the broker")
 
 
-def guard_named(name: str) -> Guard[Any] | None:
-    return guards.BUILT_IN.get(name) or installed_guards().get(name)
-
-
-@cache
-def installed_guards() -> dict[str, Guard[Any]]:
-    """With those that other packages add under the entry point group `alice.guards`."""
-    from importlib.metadata import entry_points
-
-    found = {}
-    for point in entry_points(group="alice.guards"):
-        with contextlib.suppress(Exception):  # one that does not load is unknown, and so refuses new risk
-            found[point.name] = point.load()
-    return {**guards.BUILT_IN, **{name: guard for name, guard in found.items() if name not in guards.BUILT_IN}}
+def why_halted(account: Account, book: Book) -> str | None:
+    if book.halt:
+        return f"{book.halt.by} halted this account{f': {book.halt.reason}' if book.halt.reason else ''}"
+    return "a halt was asked for while the gateway did not answer" if account.halt_notes.are_waiting() else None

@@ -1,14 +1,17 @@
 """Staging and committing. Nothing here sends anything to a broker."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from alice_uta.account import Account
 from alice_uta.core import records
 from alice_uta.core.commits import HASH_LENGTH, Commit, Entry, Operation
-from alice_uta.core.fitting import fit
-from alice_uta.core.instruments import ZERO, Instrument, TimeInForce
+from alice_uta.core.cover import linked_to, room_for
+from alice_uta.core.fitting import fit, require_untriggered
+from alice_uta.core.instruments import ZERO, Instrument, Quote, TimeInForce
 from alice_uta.core.orders import Order, Terms
+from alice_uta.core.preview import cover_losses
 from alice_uta.core.situation import Situation, conflicts
 from gateway.api import BadInput, NotFound, Refused, plain
 
@@ -16,11 +19,27 @@ MAX_OPERATIONS = 500
 MAX_PENDING = 2000  # for each author, so that a looping agent cannot bury the owner
 
 
-def placing(account: Account, terms: Terms, tif: TimeInForce | None) -> Operation:
-    """`terms` are as typed. With no `tif`, the instrument's usual one is filled in."""
+def placing(account: Account, terms: Terms, tif: TimeInForce | None, staged: Sequence[Operation] = ()) -> Operation:
+    """`terms` are as typed. With no `tif`, the usual one is filled in. `staged` is what will go before it."""
     instrument = account.broker.instrument(terms.symbol)
     wanted = terms.but(symbol=instrument.symbol, tif=tif or account.broker.default_tif(instrument, terms))
-    return Operation(kind="place", terms=_fitted(account, instrument, wanted))
+    if not tif and wanted.is_stop and _reduces(account, wanted, staged):
+        with contextlib.suppress(Refused):  # where the venue keeps it for no longer than a day
+            return _placing(account, instrument, wanted.but(tif="gtc"))
+    return _placing(account, instrument, wanted)
+
+
+def _placing(account: Account, instrument: Instrument, terms: Terms) -> Operation:
+    quote = _quote(account, instrument)
+    operation = Operation(kind="place", terms=_fitted(account, instrument, terms, quote))
+    require_untriggered(operation.terms, quote)
+    return operation
+
+
+def _reduces(account: Account, terms: Terms, staged: Sequence[Operation]) -> bool:
+    is_opened = any(each.symbol == terms.symbol and each.terms.side != terms.side for each in staged)
+    held = ZERO if terms.reduce_only or is_opened else account.broker.quantities([terms.symbol])[terms.symbol]
+    return terms.reduce_only or is_opened or terms.sign * held < 0
 
 
 def amending(account: Account, order: Order, **changes: Decimal | None) -> Operation:
@@ -37,7 +56,10 @@ def amending(account: Account, order: Order, **changes: Decimal | None) -> Opera
         raise Refused(
             f"this venue cannot amend orders in {instrument.symbol}", "cancel it and place another", code="unsupported"
         )
-    terms = _fitted(account, instrument, order.terms.but(notional=None, **changes))
+    quote = _quote(account, instrument)
+    terms = _fitted(account, instrument, order.terms.but(notional=None, **changes), quote)
+    if terms.stop_price != order.terms.stop_price:
+        require_untriggered(terms, quote)
     if terms.qty and terms.qty != order.terms.qty and (why := account.broker.objection_to_amending(order, terms.qty)):
         raise Refused(f"{why}; nothing was staged", "cancel it and place another", code="unsupported")
     return Operation(kind="modify", terms=terms, order_id=order.order_id, before=order.terms)
@@ -50,10 +72,18 @@ def cancelling(account: Account, order: Order) -> Operation:
 
 def falling_with(account: Account, order: Order) -> list[Order]:
     """The others that a venue cancels along with this one, where that leaves shares without their exit."""
-    if not account.broker.cancels_legs_together or not (order.parent_id or order.filled_qty):
-        return []
-    entry_id, working = order.parent_id or order.order_id, account.ledger.working().values()
-    return [one for one in working if entry_id in (one.order_id, one.parent_id) and one.order_id != order.order_id]
+    is_linked = account.broker.cancels_legs_together and (order.parent_id or order.filled_qty)
+    return linked_to(order, account.ledger.working()) if is_linked else []
+
+
+def check_again(account: Account, operation: Operation, quote: Quote) -> None:
+    """Raise what staging would raise at this price. An order that is only resized is not judged by its prices."""
+    terms, before = operation.terms, operation.before
+    if operation.kind == "cancel" or (before and terms.but(qty=None) == before.but(qty=None)):
+        return
+    _fitted(account, account.broker.instrument(terms.symbol), terms, quote)
+    if not before or terms.stop_price != before.stop_price:
+        require_untriggered(terms, quote)
 
 
 def closing(account: Account, symbol: str, qty: Decimal | None, situation: Situation | None = None) -> list[Operation]:
@@ -71,29 +101,18 @@ def closing(account: Account, symbol: str, qty: Decimal | None, situation: Situa
     )
     working = (situation.working if situation else account.ledger.working()).values()
     exits = [order for order in working if (order.terms.symbol, order.terms.side) == (terms.symbol, terms.side)]
-    close = Operation(kind="close", terms=_fitted(account, instrument, terms))
-    return [*_making_room(account, instrument, exits, abs(held) - (qty or abs(held))), close]
+    close = Operation(kind="close", terms=_fitted(account, instrument, terms, _quote(account, instrument)))
+    too_large = room_for(exits, abs(held) - (qty or abs(held)))
+    return [*(each for order, rest in too_large for each in cutting_down(account, order, rest)), close]
 
 
-def _making_room(
-    account: Account, instrument: Instrument, exits: Sequence[Order], left: Decimal
-) -> Iterator[Operation]:
-    """Cut working exits down to what will be left, keeping stops first. Legs that cancel each other count once."""
-    shares: dict[str, Decimal] = {}
-    for order in sorted(exits, key=lambda order: order.terms.type == "limit"):
-        group, remaining = order.parent_id or order.order_id, order.remaining or ZERO
-        if left > 0 and order.terms.reduce_only:
-            continue
-        share = shares.setdefault(group, min(remaining, max(left - sum(shares.values()), ZERO)))
-        if not share:
-            yield cancelling(account, order)
-        elif share < remaining:
-            yield from _cutting_down(account, instrument, order, share)
-
-
-def _cutting_down(account: Account, instrument: Instrument, order: Order, rest: Decimal) -> Iterator[Operation]:
+def cutting_down(account: Account, order: Order, rest: Decimal) -> Iterator[Operation]:
     """What cannot be amended is placed again. A leg, or an order from outside, has more to it than its terms say."""
+    if not rest:
+        yield cancelling(account, order)
+        return
     broker, total = account.broker, order.filled_qty + rest
+    instrument = broker.instrument(order.terms.symbol)
     if broker.abilities(instrument).amend and not broker.objection_to_amending(order, total):
         yield amending(account, order, qty=total)
         return
@@ -102,18 +121,15 @@ def _cutting_down(account: Account, instrument: Instrument, order: Order, rest: 
         raise Refused(message, "cancel it first, and place a new exit for the rest", code="unsupported")
     yield cancelling(account, order)
     try:
-        yield Operation(kind="place", terms=_fitted(account, instrument, order.terms.but(qty=rest)))
+        yield _placing(account, instrument, order.terms.but(qty=rest))
     except Refused as refusal:
         if refusal.code != "too-small":
             raise
 
 
-def stage(account: Account, author: str, operations: Sequence[Operation]) -> tuple[tuple[Operation, ...], Situation]:
-    """Returns all that the author now has staged, and the situation that it was checked against."""
-    staged = account.ledger.staged(author)
-    situation = _checked(account, staged, operations)
+def stage(account: Account, author: str, operations: Sequence[Operation], situation: Situation) -> None:
+    _check(account, situation, account.ledger.staged(author), operations)
     account.ledger.append(records.Staged(by=author, operations=tuple(operations)))
-    return (*staged, *operations), situation
 
 
 def unstage(account: Account, author: str, index: int | None = None) -> list[Operation]:
@@ -131,10 +147,10 @@ def unstage_all(account: Account) -> int:
         return sum(len(unstage(account, author)) for author in list(book.staged))
 
 
-def commit(account: Account, author: str, message: str, only: Sequence[Operation] = ()) -> tuple[Entry, Situation]:
+def commit(account: Account, author: str, message: str, situation: Situation, only: Sequence[Operation] = ()) -> Entry:
     """Commit what the author has staged or, leaving that as it is, `only` these operations."""
     operations = tuple(only) or account.ledger.staged(author)
-    situation = _checked(account, (), operations)
+    _check(account, situation, (), operations)
     prices = {op.symbol: quote.price for op in operations if (quote := situation.quotes.get(op.symbol))}
     draft = Commit(
         account=account.id,
@@ -144,6 +160,7 @@ def commit(account: Account, author: str, message: str, only: Sequence[Operation
         message=message,
         operations=operations,
         prices=prices,
+        uncovers={loss.symbol: loss.weakened for loss in cover_losses(situation, operations)},
         market_time=situation.holdings.as_of if account.mode == "sim" else None,
     )
     made, digest = account.with_unique_hash(draft)
@@ -160,10 +177,12 @@ def commit(account: Account, author: str, message: str, only: Sequence[Operation
         account.ledger.append(records.Committed(digest=digest, commit=made, from_stage=not only))
         entry = book.pending[digest[:HASH_LENGTH]]
     account.announce("commit.created", author, hash=entry.hash, message=message[:200])
-    return entry, situation
+    return entry
 
 
-def _checked(account: Account, earlier: Sequence[Operation], operations: Sequence[Operation]) -> Situation:
+def _check(
+    account: Account, situation: Situation, earlier: Sequence[Operation], operations: Sequence[Operation]
+) -> None:
     if account.settings.read_only:
         raise Refused(
             f"{account.id} is read-only, so nothing was staged", "see: alice-uta account list", code="read-only"
@@ -171,15 +190,16 @@ def _checked(account: Account, earlier: Sequence[Operation], operations: Sequenc
     together = [*earlier, *operations]
     if len(together) > MAX_OPERATIONS:
         raise Refused(f"a commit holds at most {MAX_OPERATIONS} operations", "commit what is staged first")
-    situation = account.situation(operation.symbol for operation in together)
     known = set(conflicts(situation, earlier))
     if found := [conflict for conflict in conflicts(situation, together) if conflict not in known]:
         raise Refused("; ".join(found), "see what is staged: alice-uta git status", code="conflict")
-    return situation
 
 
-def _fitted(account: Account, instrument: Instrument, terms: Terms) -> Terms:
-    quote = account.quotes([instrument.symbol]).get(instrument.symbol)
+def _quote(account: Account, instrument: Instrument) -> Quote | None:
+    return account.quotes([instrument.symbol]).get(instrument.symbol)
+
+
+def _fitted(account: Account, instrument: Instrument, terms: Terms, quote: Quote | None) -> Terms:
     fitted = fit(terms, instrument, account.broker.abilities(instrument), quote)
     if objection := account.broker.objection(instrument, fitted):
         raise Refused(f"{objection}; nothing was staged", "see: alice-uta order place --help", code="unsupported")

@@ -6,11 +6,18 @@ from datetime import datetime, timedelta
 from functools import partial
 from urllib.parse import urlsplit
 
+from alice_uta import exits
 from alice_uta.account import Account
+from alice_uta.authority import has_expired
+from alice_uta.core.commits import Entry
+from alice_uta.core.cover import Cover, loss
+from alice_uta.core.holdings import Holdings
+from alice_uta.core.instruments import ZERO
 from alice_uta.desk import Desk
 from alice_uta.reconciliation import sync
+from alice_uta.settings import Grants
 from gateway import wire
-from gateway.api import AliceError, Clock, Service
+from gateway.api import AliceError, Clock, Service, plain
 from gateway.api.hosts import is_loopback
 from gateway.api.jobs import Scheduler, back_off
 
@@ -31,6 +38,7 @@ class Syncing(Service):
     def __init__(self, desk: Desk, scheduler: Scheduler, clock: Clock) -> None:
         self._desk, self._scheduler, self._clock = desk, scheduler, clock
         self._turns: dict[str, _Turns] = {}
+        self._heard_of: set[str] = set()  # a gateway starts locked, and the owner must know of that
 
     def begin(self) -> None:
         self._scheduler.every("__sync__", UNSETTLED, self._start_those_due)
@@ -39,6 +47,9 @@ class Syncing(Service):
         now = self._clock.now()
         for account in self._desk.in_use():
             turns = self._turns.setdefault(account.id, _Turns())
+            if account.id not in self._heard_of and account.is_locked:
+                account.announce("account.locked")
+            self._heard_of.add(account.id)
             with contextlib.suppress(AliceError):  # a damaged ledger is for doctor to report
                 interval, rest = _interval(account, is_first=turns.last is None), min(back_off(turns.failures), IDLE)
                 if interval and _has_passed(max(interval, rest), turns.last, now):
@@ -49,7 +60,7 @@ class Syncing(Service):
         with_positions = _has_passed(IDLE, turns.last_with_positions, now)
         try:
             with account.exclusive(wait=0):
-                sync(account, with_positions=with_positions)
+                reconcile(account, with_positions=with_positions)
         except AliceError as error:
             if error.code != "busy":
                 turns.failures += 1
@@ -61,15 +72,43 @@ class Syncing(Service):
         turns.failures, turns.last_with_positions = 0, now if with_positions else turns.last_with_positions
 
 
+def reconcile(account: Account, *, with_positions: bool = False) -> Entry | None:
+    """Sync, and then do what the news calls for. Returns the `[sync]` entry, if anything had changed."""
+    with account.exclusive():
+        entry = sync(account, with_positions=with_positions)
+        exits.tend(account)
+    for grant in account.config.get(Grants).grants:
+        if grant.account == account.id:
+            has_expired(account, grant)  # which notes it, should the clock be set back later
+    if with_positions and account.last_holdings:
+        _watch_liquidation(account, account.last_holdings)
+    return entry
+
+
+def _watch_liquidation(account: Account, holdings: Holdings) -> None:
+    """Fees, funding and other positions move a liquidation price, with no news of any order."""
+    working = account.ledger.working()
+    for position in (each for each in holdings.positions if each.liquidation_price):
+        lost = loss(
+            position.symbol, Cover.of(position.symbol, position.qty, working), Cover.of_position(position, working)
+        )
+        if not lost:
+            account.tried.pop(("liquidation", position.symbol), None)
+        elif (key := ("liquidation", position.symbol)) not in account.tried:
+            account.tried[key] = account.clock.now()
+            cause = f"it would be liquidated at {plain(position.liquidation_price or ZERO)}, before its stop"
+            account.announce("cover.lost", symbol=position.symbol, loss=str(lost), cause=cause)
+
+
 def _interval(account: Account, *, is_first: bool) -> timedelta | None:
     """None for an account that needs nothing or cannot be reached, whose broker is then not even loaded."""
     is_sim = account.mode == "sim"
     if account.is_locked or not (account.ledger.journal.path.exists() if is_sim else may_connect(account)):
         return None
     with account.ledger.reading() as book:
-        unsettled, working = bool(book.unsettled), bool(book.working)
+        unsettled, working = bool(book.unsettled), bool(book.working or book.exits_removed)
     if is_sim:
-        return UNSETTLED if unsettled else None
+        return UNSETTLED if unsettled or exits.needs_tending(account) else None
     if unsettled or is_first:
         return UNSETTLED
     return account.broker.poll if working else IDLE

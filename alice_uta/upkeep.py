@@ -1,16 +1,23 @@
 """Checking a ledger, repairing one, and settling by hand what lookup cannot."""
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from alice_uta import intake, staging
+from alice_uta import exits, intake, staging
 from alice_uta.account import Account
 from alice_uta.core import records
+from alice_uta.core.book import Book
 from alice_uta.core.commits import Entry, Outcome
 from alice_uta.pending import waiting
 from alice_uta.reconciliation import Differences, sync
-from gateway.api import AliceError, BadInput, NotFound, Page, Refused, plain
+from gateway.api import BadInput, NotFound, Refused, plain
 from gateway.storage.journal import BrokenJournal
+
+_HISTORY = (
+    records.Committed | records.Requested | records.Dropped | records.Approved | records.Intent | records.Answered
+    | records.Pushed | records.OrderSeen | records.ExitsSettled | records.Marked | records.Lapsed
+)  # fmt: skip
 
 
 def disagreements(account: Account) -> Iterator[str]:
@@ -26,6 +33,10 @@ def disagreements(account: Account) -> Iterator[str]:
         f"order {order_id} is working in the ledger, and the broker does not list it" for order_id in working - listed
     )
     yield from (f"the broker lists order {order_id}, which the ledger has as finished" for order_id in listed - working)
+    for order_id, qty in account.ledger.unexplained_fills():
+        yield f"order {order_id} has filled {plain(qty)} more than the ledger has fills for"
+    for order, rest in exits.too_large(account):
+        yield f"order {order.order_id} ({order.terms}) is an exit, and only {plain(rest)} are left for it to close"
     for symbol, drift in intake.drift(account, holdings).items():
         theirs = holdings.qty(symbol)
         yield f"the ledger's fills come to {plain(theirs - drift)} {symbol}, and the broker holds {plain(theirs)}"
@@ -40,32 +51,41 @@ def is_damaged(account: Account) -> bool:
 
 
 def repair(account: Account, by: str) -> Path | None:
-    """Returns where the damaged ledger now is, or None if it was sound."""
-    now, path = account.clock.now(), account.ledger.journal.path
+    """Returns where the damaged ledger now is, or None if it was sound.
 
-    def note(damage: BrokenJournal) -> records.Repaired:
-        text = path.read_bytes() if path.exists() else b""
-        was_halted = text.rfind(b'"type":"halted"') > text.rfind(b'"type":"resumed"') or _announced_halted(account)
-        halt = records.Halted(at=now, by=by, reason="it was halted before the repair") if was_halted else None
-        return records.Repaired(at=now, by=by, cause=damage.cause, halt=halt)
-
+    What was lost may have used up a limit, so the account is halted.
+    """
+    now = account.clock.now()
+    halt = records.Halted(at=now, by=by, reason="its ledger was repaired")
     with account.exclusive():
+        salvaged: list[records.Record] = []
+
+        def note(damage: BrokenJournal) -> records.Repaired:
+            salvaged.extend(account.ledger.intact_after(damage.sound))
+            return records.Repaired(at=now, by=by, cause=damage.cause, halt=halt)
+
         aside = account.ledger.repair(f"damaged-{now:%Y%m%dT%H%M%S%f}", note)
         if aside:
+            with account.ledger.reading() as book:
+                if kept := list(_history_in(salvaged, book.model_copy(deep=True))):
+                    again = records.Repaired(
+                        at=now, by=by, cause="the commits before this came after the damage", halt=halt
+                    )
+                    account.ledger.append(*kept, again)
             account.announce("ledger.repaired", by, kept=str(aside))
+            account.announce("account.halted", by, reason=halt.reason)
             staging.unstage_all(account)
             waiting(account)
         return aside
 
 
-def _announced_halted(account: Account) -> bool:
-    """The event log knows of a halt that went with a removed tail."""
-    try:
-        events, _ = account.events.history("account", Page(None))
-    except AliceError:
-        return True
-    own = (event.type.partition(".")[2] for event in events if event.data.get("account") == account.id)
-    return next((what for what in own if what in ("halted", "resumed", "added")), None) == "halted"
+def _history_in(salvaged: Iterable[records.Record], book: Book) -> Iterator[records.Record]:
+    """The records of commits and orders that still make sense without what was lost. Fills are read from the broker."""
+    for record in salvaged:
+        if isinstance(record, _HISTORY):
+            with contextlib.suppress(LookupError):  # its commit, or that commit's approval, was lost
+                book.apply(record)
+                yield record
 
 
 def resolve(account: Account, hash: str, order_id: str | None, by: str) -> Entry:

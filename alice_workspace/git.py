@@ -26,6 +26,12 @@ def merge(base: bytes, edited: bytes, new: bytes) -> bytes | None:
     return None if done.returncode else done.stdout
 
 
+def keys_in(config: Path) -> list[str]:
+    """The names of the settings in a file. Reading them runs nothing."""
+    done = _git(Path("/"), "config", "--file", str(config), "--no-includes", "--name-only", "--list")
+    return done.stdout.decode(errors="replace").splitlines()
+
+
 def _git(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
     environment = {
         "PATH": os.environ.get("PATH", os.defpath),

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 
+from alice_workspace.agents import autorun
 from alice_workspace.agents.catalog import AGENTS, locate, search_path
 from alice_workspace.agents.sandbox import Sandbox
 from gateway.api import Home, Services
@@ -31,6 +32,17 @@ def check(services: Services) -> Iterator[Finding]:
         if sandbox.is_lifted(workspace):
             fix = f"alice-workspace evolution off --id {workspace.name}"
             yield Finding(status="note", check=place, detail="evolution mode is on, so it has no sandbox", fix=fix)
+        for path, what in autorun.git_programs(workspace.path):
+            detail = f"git would run something outside the sandbox, by {path}: {what}"
+            yield Finding(
+                status="problem",
+                check=place,
+                detail=detail,
+                fix="unless you put it there, remove it before you run git there",
+            )
+        if settings := autorun.tool_settings(workspace.path):
+            detail = f"tools would obey these outside the sandbox: {', '.join(map(str, settings))}"
+            yield Finding(status="note", check=place, detail=detail, fix="unless you put them there, remove them")
         if not (workspace.path / "AGENTS.md").exists():
             fix = f"alice-workspace upgrade --id {workspace.name}"
             yield Finding(status="problem", check=place, detail="AGENTS.md is missing", fix=fix)

@@ -1,19 +1,23 @@
 """Daily caps on what runs by itself, and the journal of what was used."""
 
+from collections.abc import Iterator
 from datetime import datetime, time
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
 from alice_workspace.inbox.store import Inbox
+from alice_workspace.issues.files import FOLDER
 from alice_workspace.zones import LOCAL, ZoneName, zone
-from gateway.api import Clock, Home, Number, Refused, Service, Typed, Value, about, plain
+from gateway.api import Clock, Home, Number, Refused, Service, Services, Typed, Value, about, plain
+from gateway.api.workspaces import Workspaces
 from gateway.storage.config import Config, Section, Setting
+from gateway.storage.config_checks import Within
 from gateway.storage.projection import Projection
 
-Count = Annotated[int, Field(ge=0)]
-Dollars = Annotated[Typed, Field(ge=0)]
+Count = Annotated[int, Field(ge=0), Within(0, 10**12)]
+Dollars = Annotated[Typed, Field(ge=0), Within(0, 10**6)]
 
 _MICROS = 1_000_000
 
@@ -25,6 +29,9 @@ class Caps(Setting):
     tokens: Count = 10_000_000
     usd: Dollars = Decimal(10)
     commands: Count = 1500
+
+    def or_lower(self, other: "Caps") -> Self:
+        return self.but(**{name: min(cap, getattr(other, name)) for name, cap in self})
 
 
 class TotalCaps(Caps):
@@ -41,6 +48,23 @@ class SpendingCaps(Section):
     per_issue: Annotated[Caps, about("For each issue, and for the heartbeat.")] = Caps()
     issues: Annotated[dict[str, Caps], about('In place of per_issue, by "workspace/issue".')] = {}
     timezone: Annotated[ZoneName, about("Whose midnight starts a new day.")] = LOCAL
+
+    def or_stricter(self, other: Self) -> Self:
+        names = {**self.issues, **other.issues}
+        issues = {
+            name: self.issues.get(name, self.per_issue).or_lower(other.issues.get(name, other.per_issue))
+            for name in names
+        }
+        return other.but(
+            total=self.total.or_lower(other.total), per_issue=self.per_issue.or_lower(other.per_issue), issues=issues
+        )
+
+    def doubts(self, services: Services) -> Iterator[str]:
+        for name in (each for each in self.issues if each != "chat"):
+            where, _, id = name.partition("/")
+            workspace = services.get(Workspaces).named(where)
+            if not (workspace and (id.startswith("__") or (workspace.path / FOLDER / f"{id}.md").exists())):
+                yield f'spending.issues: there is no issue "{name[:80]}", as WORKSPACE/ISSUE'
 
 
 class Usage(Value):

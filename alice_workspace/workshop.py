@@ -6,6 +6,7 @@ from pathlib import Path
 
 from alice_workspace import git
 from alice_workspace.injection import Change, Injector
+from alice_workspace.issues.older import OlderIssues
 from alice_workspace.stamps import Stamps
 from alice_workspace.templates import DEFAULT
 from gateway.api import BadInput, Home, NotFound, Refused, Service, Workspace, did_you_mean
@@ -18,7 +19,9 @@ RESERVED = (OWNER_NAME, "alice")  # history names its authors, and these two are
 
 
 class Workshop(Service):
-    def __init__(self, home: Home, workspaces: Workspaces, injector: Injector, stamps: Stamps, events: Events) -> None:
+    def __init__(
+        self, home: Home, workspaces: Workspaces, injector: Injector, stamps: Stamps, events: Events, _: OlderIssues
+    ) -> None:
         self._workspaces, self._injector, self._stamps, self._events = workspaces, injector, stamps, events
         self._archive = home / "archive"
         self._lock = threading.RLock()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gateway.api.registry import Registry
-from gateway.api.services import Home, Service, Services
+from gateway.api.services import Clock, Home, Service, Services
 from gateway.api.workspaces import Workspaces
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from alice_uta.account import Account
     from alice_uta.ports import BarReader, Confinement, MarketData
     from alice_workspace.issues import ports as issues
-    from gateway.api.call import Workspace
+    from gateway.api.call import Caller, Workspace
     from gateway.api.health import Checks
     from gateway.api.restoring import Restoring
     from gateway.api.tools import Toolbox
@@ -55,9 +55,8 @@ SECTIONS = {
 
 def _config(services: Services) -> "Config":
     from gateway.storage.config import Config
-    from gateway.storage.vault import Vault
 
-    return Config(services.get(Home), services.get(Vault), SECTIONS)
+    return Config(services, SECTIONS)
 
 
 def _workspaces(services: Services) -> Workspaces:
@@ -94,6 +93,30 @@ def _toolbox(services: Services) -> "Toolbox":
     return Toolbox(services.get(Registry), services.get(Config), partial(tools.run, services))
 
 
+def _halt_notes(services: Services) -> Service:
+    from gateway.api.halt_notes import HaltNotes
+
+    def run(caller: "Caller", words: list[str]) -> int:
+        from gateway.surfaces.cli.request import Request
+        from gateway.surfaces.cli.shell import Shell
+
+        return Shell(services, caller, Request(words[0], words[1:])).run()
+
+    return HaltNotes(services.get(Home), services.get(Workspaces), run)
+
+
+def _provider_names(services: Services) -> Service:
+    from gateway.api.providers import ProviderNames, Providers
+
+    def names() -> set[str]:
+        from alice_cli.market.sources import provider_names
+        from traderhub.sources.catalog import PROVIDERS
+
+        return {*PROVIDERS, *provider_names(), *services.get(Providers).asked()}
+
+    return ProviderNames(names)
+
+
 def _connectors(services: Services) -> Service:
     from gateway.api.connectors import Connectors
     from gateway.surfaces.telegram.connector import Telegram
@@ -101,12 +124,13 @@ def _connectors(services: Services) -> Service:
     return Connectors({"telegram": services.get(Telegram)})
 
 
-def _restoring(_: Services) -> "Restoring":
-    from alice_uta.desk import Desk
-    from alice_uta.restoring import make_safe
+def _restoring(services: Services) -> "Restoring":
+    import alice_uta.restoring
+    import alice_workspace.scheduling.restoring
     from gateway.api.restoring import Restoring
 
-    return Restoring(assemble, lambda services, proof: make_safe(services.get(Desk), proof))
+    precautions = [alice_uta.restoring.make_safe, alice_workspace.scheduling.restoring.make_safe]
+    return Restoring(lambda home: assemble(home, services.get(Clock)), precautions)
 
 
 def _bar_reader(_: Services) -> "BarReader":
@@ -121,7 +145,16 @@ def _market_data(services: Services) -> "MarketData":
     from alice_uta.ports import MarketData
 
     feed = services.get(Feed)
-    return MarketData(feed.daily, feed.quotes, feed.rate, feed.bars_since, feed.actions_since, feed.hours, feed.search)
+    return MarketData(
+        feed.daily,
+        feed.quotes,
+        feed.rate,
+        feed.bars_since,
+        feed.actions_since,
+        feed.hours,
+        feed.search,
+        feed.is_well_known,
+    )
 
 
 def _brokers(services: Services) -> "Brokers":
@@ -170,7 +203,7 @@ def _issue_commands(services: Services) -> "issues.CommandLine":
     from alice_workspace.issues.ports import CommandLine
     from gateway.surfaces.cli import unattended
 
-    return CommandLine(partial(unattended.check, services), partial(unattended.run, services))
+    return CommandLine(partial(unattended.check, services), partial(unattended.run, services), unattended.is_halt)
 
 
 def _next_earnings(services: Services) -> Service:
@@ -204,6 +237,8 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.api.registry.Registry": lambda services: Registry(services, COMMANDS),
     "gateway.api.workspaces.Workspaces": _workspaces,
     "gateway.api.connectors.Connectors": _connectors,
+    "gateway.api.halt_notes.HaltNotes": _halt_notes,
+    "gateway.api.providers.ProviderNames": _provider_names,
     "gateway.api.health.Checks": _checks,
     "gateway.api.restoring.Restoring": _restoring,
     "gateway.api.tools.Toolbox": _toolbox,

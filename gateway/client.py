@@ -46,7 +46,7 @@ def call(binary: str, argv: list[str]) -> int:
     except OSError:
         ending, code = wire.NEEDS_GATEWAY, 0
     else:
-        ending, code = converse(peer, request)
+        ending, code = converse(peer, request, address)
     if ending == wire.EXIT:
         return code
 
@@ -103,13 +103,18 @@ def connect(address: str) -> _socket.socket:
     return peer
 
 
-def converse(peer: _socket.socket, request: bytes) -> tuple[bytes, int]:
-    """Send the request and do as the gateway says until it ends the call."""
+def converse(peer: _socket.socket, request: bytes, address: str | None = None) -> tuple[bytes, int]:
+    """Send the request and do as the gateway says until it ends the call. With its address, a stall is noticed."""
     try:  # noqa: SIM105 - importing contextlib would cost a millisecond
         peer.sendall(request)
     except ConnectionError:
         pass  # the gateway may have said why before it hung up
     try:
+        if address and not answers(peer, wire.PATIENCE_SECONDS):
+            from gateway import stalls
+
+            if (code := stalls.attend(peer, request, address)) is not None:
+                return wire.EXIT, code
         while True:
             kind, payload = wire.receive(peer)
             if kind in (wire.STDOUT, wire.STDERR):
@@ -130,6 +135,18 @@ def converse(peer: _socket.socket, request: bytes) -> tuple[bytes, int]:
         return wire.EXIT, report_lost_gateway(request)
     finally:
         peer.close()
+
+
+def answers(peer: _socket.socket, seconds: float) -> bool:
+    """Whether the other side says anything, or hangs up, in that time."""
+    peer.settimeout(seconds)
+    try:
+        peer.recv(1, _socket.MSG_PEEK)
+    except (TimeoutError, ConnectionError) as error:
+        return isinstance(error, ConnectionError)
+    finally:
+        peer.settimeout(None)
+    return True
 
 
 def write(descriptor: int, data: bytes) -> bool:

@@ -36,12 +36,12 @@ class Launcher:
                 if ending == wire.RUN_LOCALLY:
                     ending, code = self._answer_here()
                 else:
-                    ending, code = client.converse(self.gateway(), self.request)
+                    ending, code = client.converse(self.gateway(), self.request, self.address)
                 if ending == wire.EXIT:
                     return code
             raise LaunchError("the gateway keeps restarting", "two installs of Alice may share this home; keep one")
         except LaunchError as error:
-            return _report(self.request, "unavailable", error.message, error.hint, 5)
+            return report(self.request, "unavailable", error.message, error.hint, 5)
 
     def _may_need_no_gateway(self) -> bool:
         """A cheap guess that saves starting a gateway. Where it is wrong, the other side says so."""
@@ -147,9 +147,9 @@ def report_lost_gateway(request: bytes) -> int:
     _, binary, _, _, _, *argv = wire.unpack(request[5:])
     if binary == "alice-uta" and argv[:2] == ["git", "push"]:
         message = "the gateway stopped during the push, so its orders may or may not have gone out"
-        return _report(request, "outcome-unknown", message, "do not place them again; run: alice-uta git log", 6)
+        return report(request, "outcome-unknown", message, "do not place them again; run: alice-uta git log", 6)
     message = "the gateway stopped before it answered"
-    return _report(request, "unavailable", message, "check whether the command took effect, then run it again", 5)
+    return report(request, "unavailable", message, "check whether the command took effect, then run it again", 5)
 
 
 def _blocked(address: str) -> LaunchError:
@@ -162,7 +162,7 @@ def _blocked(address: str) -> LaunchError:
     return LaunchError(f"this process may not connect to {address}", "a sandbox or another user's home blocks it")
 
 
-def _report(request: bytes, code: str, message: str, hint: str, exit_code: int) -> int:
+def report(request: bytes, code: str, message: str, hint: str, exit_code: int) -> int:
     import json
 
     client.write(2, f"error: {message}\nhint: {hint}\n".encode(errors="replace"))

@@ -11,13 +11,14 @@ import sys
 MAX_FRAME = 256 << 20
 
 # From the client.
-REQUEST, ANSWER, FAILURE = b"Q", b"A", b"F"
+REQUEST, ANSWER, FAILURE, PING = b"Q", b"A", b"F", b"P"  # the answer to a ping is to hang up
 # From the gateway: output, then an ending.
 STDOUT, STDERR = b"o", b"e"
 EXIT, NEEDS_GATEWAY, RUN_LOCALLY, OUTLAST = b"x", b"g", b"l", b"w"
 # From the gateway: something that only the client may do. It replies with ANSWER or FAILURE.
 ERRAND = b"?"
 
+PATIENCE_SECONDS = 2.0  # for a first answer, after which the client asks whether the gateway is alive
 SOCKET_NAME = "gateway.sock"
 SHELL_ON_STDIN = "--shell-on-stdin"  # the gateway's one argument: see `Lifecycle.first_shell`
 
@@ -83,6 +84,17 @@ def socket_path(home: str, workspace_id: str | None) -> str:
     """Each socket has a folder of its own, so that a sandbox can be given one and not the others."""
     route = f"cli/{workspace_id}" if workspace_id else "owner"
     return f"{home}/run/{route}/{SOCKET_NAME}"
+
+
+def is_halt(words: list[str]) -> bool:
+    """Whether a command line, with its binary, stops trading. Nothing may keep such a call waiting."""
+    is_tool = words[:3] == ["alice", "mcp", "call"] and "--tool=account_halt" in words
+    return is_tool or (words[:3] == ["alice-uta", "account", "halt"] and not {"--help", "-h", "--schema"} & set(words))
+
+
+def halt_note_path(home: str, workspace_id: str | None) -> str:
+    """Where a caller leaves a halt that the gateway did not answer. A sandbox can write only in its workspace."""
+    return f"{home}/workspaces/{workspace_id}/.alice/halt" if workspace_id else f"{home}/run/owner/halt"
 
 
 def reach(path: str, peer: _socket.socket, *, bind: bool = False) -> None:

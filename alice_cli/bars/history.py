@@ -69,10 +69,22 @@ class History(Service):
             got.source,
             label.adjusted,
             label.currency,
-            got.stale_reason,
+            got.stale_reason
+            or _why_old(asset, interval, int(columns.end[-1]), until, is_imported=got.source == IMPORTED),
             is_forming,
             _warnings(got, columns, first if start else None, as_of),
         )
+
+
+def _why_old(asset: Asset, interval: Interval, last: int, until: int, *, is_imported: bool) -> str | None:
+    """Where more time has passed since the last bar than the next one and a closure would explain.
+
+    A file goes out of date by itself, so it gets a long weekend. A source is believed through the longest holidays.
+    """
+    closure = DAY if asset.asset_class == "crypto" else 4 * DAY if is_imported else 12 * DAY
+    if until - last <= SECONDS[interval] + closure:
+        return None
+    return f"its last bar ended {(until - last) // DAY} days before {moment(until):%Y-%m-%d}"
 
 
 def _start_for(asset: Asset, interval: Interval, count: int | None, until: int) -> int:

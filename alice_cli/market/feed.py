@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from alice_cli.bars.intervals import Interval
 from alice_cli.market.assets import identify
 from alice_cli.market.quotes import Quote, Quotes
-from gateway.api import AliceError, Clock, Service, Services, Unavailable
+from gateway.api import AliceError, Clock, Home, Service, Services, Unavailable
 from gateway.api.calendars import Calendars, Hours
 
 if TYPE_CHECKING:
@@ -61,6 +61,11 @@ class Feed(Service):
             return hours
         hint = "upgrade the exchange-calendars package" if asset.calendar else "use its listing on a larger exchange"
         raise Unavailable(f"the hours and holidays of {asset.symbol} are not known", hint, code="no-calendar")
+
+    def is_well_known(self, symbol: str) -> bool:
+        """Whether it is on the list that ships with Alice."""
+        lines = self._services.get(Home).overridable("symbols.csv").read_text("utf-8").splitlines()
+        return any(line.partition(",")[0] == symbol for line in lines)
 
     def search(self, query: str) -> list[Listed | Quote]:
         """The currency of a listing outside the US is known only from its quote."""

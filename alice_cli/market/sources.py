@@ -1,8 +1,10 @@
 """The sources of quotes and bars, and what each can give. Their code, in `remote/`, runs in the worker."""
 
+import pkgutil
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any
 
 from alice_cli.bars.intervals import Adjustment, Interval, divides
@@ -61,6 +63,13 @@ def source_named(name: str) -> Source:
         hint = "use yahoo, cboe, ccxt:EXCHANGE or account:ID"
         raise BadInput(f'no source "{name[:50]}"{did_you_mean(name, _NAMED)}', hint)
     return _NAMED[name]
+
+
+def provider_names() -> list[str]:
+    """As budgets name them. ccxt's venues are its modules, which are listed without loading it."""
+    spec = find_spec("ccxt")
+    venues = pkgutil.iter_modules(spec.submodule_search_locations) if spec else ()
+    return [*_NAMED, *(venue.name for venue in venues if not venue.ispkg)]
 
 
 def all_failed(what: str, failures: Sequence[AliceError]) -> AliceError:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
 
-from alice_uta.analytics.lots import OUTSIDE, OWN, Amount, Closed, Decision, Lot, Matched, fee_of, match
+from alice_uta.analytics.lots import OUTSIDE, OWN, UNKNOWN, Amount, Closed, Decision, Lot, Matched, fee_of, match
 from alice_uta.analytics.periods import Span, day_of
 from alice_uta.analytics.rollup import Execute, Rollup
 from alice_uta.core import records
 from alice_uta.core.commits import Entry
-from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Fill, Split
-from alice_uta.core.instruments import ZERO
+from alice_uta.core.holdings import FEE_OF_A_FILL, Activity, Adjustment, CashFlow, Fill, Split
+from alice_uta.core.instruments import ONE, ZERO
 
 NO_SYMBOL = "(account)"
 
@@ -20,7 +20,9 @@ EARNED_IN_ALL = Rollup("earned_in_all", ("currency",), EARNED.measures)
 
 # By the day of the decision behind it.
 HELD = Rollup("held", ("currency", "symbol", "author"), ("qty", "cost"))
-DECIDED = Rollup("decided", ("currency", "author"), ("realized", "fees", "pushed", "rejected", "closed", "won"))
+DECIDED = Rollup(
+    "decided", ("currency", "author"), ("realized", "fees", "income", "pushed", "rejected", "closed", "won")
+)
 
 TABLES = f"""
     {EARNED.table} {EARNED_IN_ALL.table} {HELD.table} {DECIDED.table}
@@ -28,6 +30,7 @@ TABLES = f"""
     CREATE TABLE trades (number INTEGER PRIMARY KEY, at REAL, symbol TEXT COLLATE NOCASE, hash TEXT, opened TEXT,
         realized TEXT);
     CREATE TABLE closed (number INTEGER PRIMARY KEY, at REAL, symbol TEXT COLLATE NOCASE, trade INTEGER, body TEXT);
+    CREATE TABLE unexplained (at REAL, symbol TEXT COLLATE NOCASE, qty TEXT);
     CREATE TABLE transfers (at REAL, amount TEXT, currency TEXT);
     CREATE TABLE splits (at REAL, symbol TEXT, ratio TEXT, activity INTEGER, last_entry INTEGER);
     CREATE TABLE rejections (hash TEXT, day TEXT, author TEXT, symbol TEXT, qty TEXT, cost TEXT, at REAL,
@@ -87,8 +90,7 @@ class Bookkeeper:
         day, fee = day_of(fill.at), fee_of(fill)
         decision = self._decision(fill.order_id, day)
         closed, _, opened = self._move(number, Lot.of(fill, decision, fee.value if fee.currency == OWN else ZERO))
-        self._earn(day, fill.symbol, decision.author, "fees", fee)
-        DECIDED.add(self._execute, decision.day, fee.currency, decision.author, fees=fee.value)
+        self._book(day, fill.symbol, decision, "fees", fee)
         for each in closed:
             self._realize(number, each)
         gains = [each.realized for each in closed]
@@ -106,37 +108,78 @@ class Bookkeeper:
         self._execute("INSERT INTO closed (at, symbol, trade, body) VALUES (?, ?, ?, ?)", *row)
 
     def _adjustment(self, number: int, change: Adjustment) -> None:
-        """What leaves with no sale leaves at its cost, and realizes nothing."""
+        """A transfer leaves at its worth then, a fee is spent, and an option expires at nothing.
+
+        What goes for any other reason goes at its cost, and is noted, since its gain or loss is not known.
+        """
         day = day_of(change.at)
-        move = Lot.of(change, Decision(day=day))
+        move = Lot.of(change.but(price=ZERO) if change.reason == "expiry" else change, Decision(day=day))
         closed, _, opened = self._move(number, move)
+        is_priced = move.currency != UNKNOWN and change.reason != "other"
+        for each in closed if is_priced else ():
+            self._book(day, change.symbol, each.lot.decision, "realized", each.realized)
         if change.reason == "transfer":
             self._transfer(change.at, move.basis)
+        elif change.reason == "other":
+            self._execute(
+                "INSERT INTO unexplained VALUES (?, ?, ?)", change.at.timestamp(), change.symbol, str(change.qty)
+            )
         elif change.reason == "fee":
-            for lot in (each.lot for each in closed):
-                self._earn(day, change.symbol, lot.decision.author, "fees", lot.basis)
-            if opened:
-                self._earn(day, change.symbol, OUTSIDE, "fees", opened.basis._replace(value=-opened.basis.value))
+            spent = [each.by if is_priced else each.lot for each in closed] + ([opened] if opened else [])
+            deciders = [each.lot.decision for each in closed] + ([opened.decision] if opened else [])
+            payer = (
+                self._recount_fee(change.id.removesuffix(FEE_OF_A_FILL)) if change.id.endswith(FEE_OF_A_FILL) else None
+            )
+            for lot, decision in zip(spent, deciders, strict=True):
+                symbol, decision = payer or (change.symbol, decision)
+                self._book(day, symbol, decision, "fees", lot.basis._replace(value=abs(lot.basis.value)))
+
+    def _recount_fee(self, fill_id: str) -> tuple[str, Decision] | None:
+        """Take back a fill's fee, which now counts as the coins that paid it. Returns whose fee it is."""
+        for (body,) in self._execute("SELECT body FROM activities WHERE id = ?", fill_id):
+            fill = Fill.model_validate_json(body)
+            day, fee = day_of(fill.at), fee_of(fill)
+            decision = self._decision(fill.order_id, day)
+            self._book(day, fill.symbol, decision, "fees", fee._replace(value=-fee.value))
+            if fee.currency != OWN:  # or reports would ask for the coin's rate
+                EARNED.forget_if_none(self._execute, "fees", day, fee.currency, fill.symbol, decision.author)
+                EARNED_IN_ALL.forget_if_none(self._execute, "fees", day, fee.currency)
+                DECIDED.forget_if_none(self._execute, "fees", decision.day, fee.currency, decision.author)
+            return fill.symbol, decision
+        return None
 
     def _cash_flow(self, flow: CashFlow) -> None:
-        amount = Amount.of(flow.amount, flow.currency, flow.fx)
+        amount, day = Amount.of(flow.amount, flow.currency, flow.fx), day_of(flow.at)
         if flow.kind == "transfer":
             self._transfer(flow.at, amount)
             return
         measure, sign = ("fees", -1) if flow.kind == "fee" else ("income", 1)
-        for author, share in self._shares(flow.symbol, sign * amount.value):
-            self._earn(day_of(flow.at), flow.symbol or NO_SYMBOL, author, measure, Amount(share, amount.currency))
-
-    def _shares(self, symbol: str | None, amount: Decimal) -> Iterator[tuple[str, Decimal]]:
-        """Among the authors of what is held, by quantity."""
-        holders = list(HELD.totals(self._execute, Span(), ["author"], symbol=symbol)) if symbol else []
-        left = sum((abs(holder.amounts[0]) for holder in holders), ZERO)
-        for _, (author,), (qty, _) in holders:
-            share = amount if abs(qty) >= left else amount * abs(qty) / left
-            yield author, share
-            amount, left = amount - share, left - abs(qty)
+        holders, value = self._holders(flow.symbol), sign * amount.value
+        left = sum((qty for _, qty in holders), ZERO)
+        for decision, qty in holders:
+            share = value if qty >= left else value * qty / left
+            self._book(day, flow.symbol or NO_SYMBOL, decision, measure, Amount(share, amount.currency))
+            value, left = value - share, left - qty
         if not holders:
-            yield OUTSIDE, amount
+            self._earn(day, flow.symbol or NO_SYMBOL, OUTSIDE, measure, Amount(value, amount.currency))
+
+    def _holders(self, symbol: str | None) -> list[tuple[Decision, Decimal]]:
+        """The decisions behind what is held, each with its quantity.
+
+        With nothing held, the one that was closed last.
+        """
+        if not symbol:
+            return []
+        held = HELD.totals(self._execute, Span(), ["author"], "day", symbol=symbol)
+        if found := [(Decision(author=by, day=date.fromisoformat(day)), abs(qty)) for day, (by,), (qty, _) in held]:
+            return found
+        last = self._execute("SELECT body FROM closed WHERE symbol = ? ORDER BY at DESC, number DESC LIMIT 1", symbol)
+        return [(Closed.model_validate_json(body).lot.decision, ONE) for (body,) in last]
+
+    def _book(self, day: date, symbol: str, decision: Decision, measure: str, amount: Amount) -> None:
+        """On the day on which it happened, and for the decision that it came of."""
+        self._earn(day, symbol, decision.author, measure, amount)
+        DECIDED.add(self._execute, decision.day, amount.currency, decision.author, **{measure: amount.value})
 
     def _split(self, number: int, split: Split) -> None:
         """Its place among activities and entries is kept, since a replay's clock may not tell which came first."""
@@ -169,8 +212,8 @@ class Bookkeeper:
         return matched
 
     def _hold(self, lot: Lot, sign: int) -> None:
-        day, keys = lot.decision.day, (lot.basis.currency, lot.symbol, lot.decision.author)
-        HELD.add(self._execute, day, *keys, qty=sign * lot.qty, cost=sign * lot.basis.value)
+        day, keys = lot.decision.day, (lot.carried.currency, lot.symbol, lot.decision.author)
+        HELD.add(self._execute, day, *keys, qty=sign * lot.qty, cost=sign * lot.carried.value)
         if sign < 0:
             HELD.forget_if_none(self._execute, "qty", day, *keys)
 

@@ -47,6 +47,7 @@ def daily(account: Account, log: SnapshotLog, valuer: Valuer, span: Span) -> Cur
     with log.reading():
         rows = log.execute(f"{_COLUMNS} closes WHERE day >= ? AND day < ? ORDER BY day", *map(str, span.days))
         first = _starting_point(log, start, end)
+    rows = [row for row in rows if row[0] <= account.clock.now().timestamp() or account.mode == "sim"]  # a fast clock's
     now, currency, behind = _now(account, log, end)
     if now and rows and rows[-1][1] == now[1]:
         rows.pop()
@@ -58,14 +59,6 @@ def daily(account: Account, log: SnapshotLog, valuer: Valuer, span: Span) -> Cur
     if first and first[1:] != rows[0][1:]:
         rows.insert(0, first)
     return Curve(currency, _with_deposits(account, valuer, currency, rows), behind)
-
-
-def since(account: Account, log: SnapshotLog, valuer: Valuer, start: datetime, holdings: Holdings) -> Curve | None:
-    """Two points: the last snapshot before a moment, or else the first after it, and the account as it is."""
-    now = _row(account.now(), holdings)
-    if not (first := _starting_point(log, start.timestamp(), now[0] + 1)):
-        return None
-    return Curve(holdings.currency, _with_deposits(account, valuer, holdings.currency, [first, now]), None)
 
 
 def _row(at: datetime, holdings: Holdings) -> _Row:

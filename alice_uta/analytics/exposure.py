@@ -1,7 +1,6 @@
 """What the accounts of one mode hold between them, and what could go wrong with it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
@@ -9,9 +8,9 @@ from decimal import Decimal
 from alice_uta.account import Account
 from alice_uta.analytics import returns, risk
 from alice_uta.analytics.valuing import Converter, Valuer
+from alice_uta.core.cover import Cover
 from alice_uta.core.holdings import Holdings, Position
 from alice_uta.core.instruments import ZERO
-from alice_uta.core.orders import Order
 from gateway.api import AliceError
 
 LOOK_BACK = timedelta(days=365)
@@ -22,7 +21,7 @@ HALVED, DOUBLED = -0.45, 0.8  # a day's move that looks like a split
 class Holding:
     account: Account
     position: Position
-    value: Decimal | None  # in the base currency
+    value: Decimal | None  # in the base currency; for a written option, what it obliges
     unprotected: Decimal  # the quantity that no stop covers
 
 
@@ -53,8 +52,8 @@ class Pool:
         self.equity += held.equity * converter.rate
         self.gaps += [f"{account.id}: {gap}" for gap in (*held.gaps, *["its prices are stale"] * held.stale)]
         for position in held.positions:
-            value = None if position.value is None else position.value * converter.rate
-            self.holdings.append(Holding(account, position, value, unprotected(position, working)))
+            value = None if position.exposure is None else position.exposure * converter.rate
+            self.holdings.append(Holding(account, position, value, Cover.of_position(position, working).uncovered))
 
     def sides(self, attribute: str | None = None) -> dict[str, Sides]:
         """By an attribute of positions, largest first; or all under the one heading ""."""
@@ -103,16 +102,3 @@ def _split_like(closes: risk.Closes) -> date | None:
     """Loaded bars may be unadjusted, and a replay knows of no split before its start."""
     moves = zip(list(closes)[1:], returns.changes(list(closes.values())), strict=True)
     return next((day for day, move in moves if not HALVED < move < DOUBLED), None)
-
-
-def unprotected(position: Position, working: dict[str, Order]) -> Decimal:
-    """A leg protects nothing until its entry has filled."""
-
-    def stops(orders: Iterable[Order]) -> Iterable[Decimal]:
-        for order in orders:
-            terms, entry = order.terms, working.get(order.parent_id or "")
-            is_exit = terms.symbol == position.symbol and terms.sign * position.qty < 0
-            if is_exit and (terms.stop_price or terms.trail_percent):
-                yield min(order.remaining or ZERO, entry.filled_qty) if entry else order.remaining or ZERO
-
-    return max(abs(position.qty) - sum(stops(working.values()), ZERO), ZERO)

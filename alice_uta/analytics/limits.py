@@ -27,8 +27,8 @@ def nearly_reached(rules: Sequence[Rule], holdings: Holdings, today: Tally) -> l
 
 
 def _uses(rules: Sequence[Rule], holdings: Holdings, today: Tally) -> Iterator[Use]:
-    weights = {each.symbol: abs(holdings.weight(each.value) or ZERO) for each in holdings.positions}
-    opening = holdings.equity if today.opening_equity is None else today.opening_equity
+    weights = {each.symbol: abs(holdings.weight(each.exposure) or ZERO) for each in holdings.positions}
+    opening = holdings.equity + today.loss(holdings.equity)
     for rule in (rule for rule in rules if rule.type in BUILT_IN):
         try:
             limit = BUILT_IN[rule.type].parse(rule.value)

@@ -1,16 +1,18 @@
 """Lots, closed first in, first out."""
 
+import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from alice_uta.core.holdings import Adjustment, Fill
+from alice_uta.core.holdings import Adjustment, Fill, Position
 from alice_uta.core.instruments import ZERO
 from gateway.api.values import Number, Value
 
 OWN = ""  # stands for the account's currency, which a ledger does not name
 UNKNOWN = "?"  # the currency of a gain on a holding whose cost the broker does not know
+MARGINED = "~"  # the currency of a future's cost, which is never paid, so that only its gain is converted
 OUTSIDE = "(outside)"  # the author of whatever no commit is behind
 
 
@@ -44,6 +46,7 @@ class Lot(Value):
     multiplier: Number
     fx: Number | None
     fees: Number = ZERO  # in the account's currency
+    is_margined: bool = False
 
     @classmethod
     def of(cls, move: Fill | Adjustment, decision: Decision, fees: Decimal = ZERO) -> "Lot":
@@ -58,11 +61,17 @@ class Lot(Value):
             multiplier=move.multiplier,
             fx=None if move.price is None else move.fx,
             fees=fees,
+            is_margined=_is_margined(move),
         )
 
     @property
     def basis(self) -> Amount:
         return Amount.of(self.cost, self.currency, self.fx)
+
+    @property
+    def carried(self) -> Amount:
+        """What its gain is measured from while it is open."""
+        return Amount(self.cost, MARGINED) if self.is_margined and self.currency != UNKNOWN else self.basis
 
     @property
     def price(self) -> Decimal | None:
@@ -86,7 +95,12 @@ class Closed(Value):
 
     @property
     def realized(self) -> Amount:
-        """Each end counts at its own rate. Where either had none, the gain stays in the instrument's currency."""
+        """Each end counts at its own rate. Where either had none, the gain stays in the instrument's currency.
+
+        No cash was paid for a future, so all of its gain counts at the rate of its close.
+        """
+        if self.lot.is_margined and self.lot.currency != UNKNOWN:
+            return Amount.of(-self.by.cost - self.lot.cost, self.lot.currency, self.by.fx)
         if self.lot.fx is None or self.by.fx is None:
             return Amount(-self.by.cost - self.lot.cost, self.lot.currency)
         return Amount(-self.by.basis.value - self.lot.basis.value, OWN)
@@ -117,10 +131,31 @@ def match(oldest_first: Iterable[Lot], move: Lot) -> Matched:
     return Matched(closed, None, move)
 
 
+def _is_margined(move: Fill | Adjustment) -> bool:
+    """Format 0.1 did not say. There, a future is an exchange's contract whose symbol has no strike."""
+    if move.is_margined is not None:
+        return move.is_margined
+    return "@" in move.symbol and move.multiplier != 1 and not re.search(r"(^|_)[CP][_\d]", move.symbol)
+
+
 def fee_of(fill: Fill) -> Amount:
     """A fee that is taken out of the coin is worth the fill's own price."""
     if fill.fee_currency == fill.currency:
         return Amount.of(fill.fee, fill.currency, fill.fx)
     if abs(fill.position_change) != fill.qty:
         return Amount.of(fill.fee * fill.price * fill.multiplier, fill.currency, fill.fx)
-    return Amount(fill.fee, fill.fee_currency if fill.fee else OWN)
+    return Amount.of(fill.fee, fill.fee_currency, fill.fee_fx) if fill.fee else Amount(ZERO, OWN)
+
+
+def gain_on(qty: Decimal, cost: Amount, position: Position | None) -> Amount | None:
+    """What open lots have gained since they were `carried` at this cost. None with no price, rate or cost."""
+    if not position or position.price is None or cost.currency == UNKNOWN:
+        return None
+    worth = qty * position.price * position.multiplier
+    if cost.currency not in (OWN, MARGINED):
+        return cost._replace(value=worth - cost.value)
+    if position.fx is None:
+        return None
+    return Amount(
+        (worth - cost.value) * position.fx if cost.currency == MARGINED else worth * position.fx - cost.value, OWN
+    )

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from alice_uta.account import Account
+from alice_uta.analytics import proof
 from alice_uta.analytics.bookkeeping import HELD
-from alice_uta.analytics.lots import OWN, UNKNOWN, Amount
+from alice_uta.analytics.lots import MARGINED, OWN, Amount, gain_on
 from alice_uta.analytics.periods import Grain, Span
 from alice_uta.analytics.snapshots import Snapshots
 from alice_uta.analytics.valuing import Converter
@@ -50,14 +51,6 @@ class Marked:
     gain: Decimal | None  # in the base currency
 
 
-def gain_on(qty: Decimal, cost: Amount, position: Position | None) -> Amount | None:
-    """None with no price, rate or cost."""
-    if not position or position.price is None or cost.currency == UNKNOWN:
-        return None
-    fx = position.fx if cost.currency == OWN else 1
-    return None if fx is None else cost._replace(value=qty * position.price * position.multiplier * fx - cost.value)
-
-
 def marked(
     standing: Standing, converter: Converter, span: Span, grain: Grain | None = None, **equal: str | None
 ) -> Iterator[Marked]:
@@ -68,12 +61,16 @@ def marked(
     totals = list(HELD.totals(converter.account.ledger.execute, span, HELD.keys, grain, **equal))
     for period, (currency, symbol, author), (qty, cost) in totals:
         gain = gain_on(qty, Amount(cost, currency), positions.get(symbol))
-        rate = converter.rate_of(currency)
+        rate = converter.rate_of(OWN if currency == MARGINED else currency)
         if not gain and rate and standing.holdings:
             converter.leave_out(f"{symbol} has no price or rate, so its unrealized P&L is left out")
         yield Marked(period, symbol, author, gain.value * rate if gain and rate else None)
+    for gap in proof.unexplained(converter.account.ledger, equal.get("symbol")):
+        converter.leave_out(gap)
     if standing.holdings and span.is_all and not any(equal.values()):
         _compare(converter, positions, [(total.keys[1], total.amounts[0]) for total in totals])
+        if difference := proof.difference(converter.account, standing.holdings):
+            converter.leave_out(difference)
 
 
 def _compare(converter: Converter, positions: dict[str, Position], lots: Sequence[tuple[str, Decimal]]) -> None:

@@ -29,6 +29,7 @@ class Score:
     won: int = 0
     realized: Decimal = ZERO
     fees: Decimal = ZERO
+    income: Decimal = ZERO
     unrealized: OpenGain = field(default_factory=OpenGain)
     hypothetical: OpenGain = field(default_factory=OpenGain)
 
@@ -42,7 +43,7 @@ class Scores:
     def add(self, standing: Standing, converter: Converter) -> None:
         account, mode = converter.account, converter.account.mode
         totals = DECIDED.totals(account.ledger.execute, self._span, DECIDED.keys, self._grain, author=self._author)
-        for period, (currency, author), (realized, fees, pushed, rejected, closed, won) in totals:
+        for period, (currency, author), (realized, fees, income, pushed, rejected, closed, won) in totals:
             score = self.rows[mode, period, author]
             score.pushed += int(pushed)
             score.rejected += int(rejected)
@@ -51,6 +52,7 @@ class Scores:
                 score.won += int(won)
                 score.realized += realized * rate
                 score.fees += fees * rate
+                score.income += income * rate
         for lots in marked(standing, converter, self._span, self._grain, author=self._author):
             self.rows[mode, lots.period, lots.author].unrealized.add(lots.gain)
         rejections = list(books.rejections(account.ledger, self._span, self._author))

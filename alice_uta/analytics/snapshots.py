@@ -14,7 +14,7 @@ from alice_uta.account import Account
 from alice_uta.analytics.periods import Span, day_of
 from alice_uta.core.holdings import Holdings
 from alice_uta.desk import Desk, Survey
-from alice_uta.reconciliation import refresh
+from alice_uta.reconciliation import equity_mark, refresh
 from alice_uta.syncing import may_connect
 from gateway.api import AliceError, Number, Page, Service, Unavailable, Value, plain
 from gateway.api.lifecycle import Lifecycle
@@ -129,7 +129,9 @@ class Snapshots(Service):
         )
 
     def keep_replay(self, account: Account, closes: Sequence[Holdings]) -> None:
-        """The closes that a replay passed through."""
+        """The closes that a replay passed through. Its day is measured from the last but one."""
+        for holdings in closes[-2:]:
+            account.ledger.append(*equity_mark(account, holdings, holdings.as_of))
         self._store(account, [Snapshot.of(holdings, holdings.as_of, "replay") for holdings in closes])
 
     def close(self) -> None:
@@ -161,6 +163,7 @@ class Snapshots(Service):
             raise Unavailable(f"no snapshot was stored, since {doubt}")
         taken = [Snapshot.of(holdings, at, trigger) for trigger in triggers]
         self._store(account, taken)
+        account.ledger.append(*equity_mark(account, holdings))
         return taken[-1]
 
     def _store(self, account: Account, taken: Sequence[Snapshot]) -> None:
@@ -170,7 +173,8 @@ class Snapshots(Service):
             last = state.snapshot
             if last and taken[0].trigger in ("schedule", "replay") and last == taken[0].but(trigger=last.trigger):
                 taken = taken[1:]
-            log.append(*([] if last else opening), *(each for each in taken if not last or each.at >= last.at))
+            in_order = (each for each in taken if not (last and each.trigger == "replay" and each.at < last.at))
+            log.append(*([] if last else opening), *in_order)
 
 
 def doubt_about(holdings: Holdings) -> str | None:
@@ -183,7 +187,7 @@ def doubt_about(holdings: Holdings) -> str | None:
 def _opening(account: Account, first: Snapshot) -> list[Snapshot]:
     """So that the cost of the very first trade is part of the curve."""
     with account.ledger.reading() as book:
-        equity = book.tally.opening_equity
+        equity = book.tally.opening and book.tally.opening.equity
     if equity is None or equity == first.equity:
         return []
     return [Snapshot(at=first.at, trigger="opening", currency=first.currency, equity=equity)]

@@ -1,9 +1,11 @@
 """Currency rates and past closes. A simulated account has only its own bars, up to its own clock."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from alice_uta.account import Account
@@ -107,6 +109,20 @@ class Valuer(Service):
             if (effective := day_of(at)) > since:
                 prices = {day: close / float(ratio) if day < effective else close for day, close in prices.items()}
         return Closes(source, prices)
+
+    def ranges(self, account: Account, symbol: str, since: date) -> list[tuple[float, float, float]]:
+        """Each day's high, low and close, oldest first, and restated for splits."""
+        if not (simulator := _simulator(account)):
+            series = self._market.daily(symbol.partition(":")[0], since, account.today() + DAY)
+            if series.stale:
+                raise Unavailable(f"the daily bars of {symbol} are stale", "use --percent", code="stale")
+            return [(float(bar.high), float(bar.low), float(bar.close)) for bar in series]
+        found, splits = [], books.splits(account.ledger, symbol)
+        for day, group in groupby(simulator.candles(symbol, since), lambda candle: candle.at.date()):
+            candles, shares = list(group), float(math.prod(ratio for at, ratio in splits if day < day_of(at)))
+            high, low = max(each.high for each in candles), min(each.low for each in candles)
+            found.append((float(high) / shares, float(low) / shares, float(candles[-1].close) / shares))
+        return found
 
     def returns_on(self, account: Account, symbol: str, days: Sequence[date]) -> tuple[str, list[float]]:
         """A symbol's change from each of the days to the next, and the source."""

@@ -4,8 +4,9 @@ A read that fails raises `Unavailable` or `NotFound`, and is never an empty answ
 when the venue has definitely not acted; any other exception leaves the outcome unknown. No write is ever retried.
 """
 
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -69,7 +70,7 @@ class Broker(ABC):
     # How often it is synced in the background while orders work.
     poll = timedelta(seconds=30)
 
-    # Whether cancelling an entry or one of its legs cancels them all.
+    # Whether cancelling one order of a bracket or a linked pair cancels them all.
     cancels_legs_together = False
 
     def __init__(self, venue: Venue) -> None:
@@ -109,6 +110,25 @@ class Broker(ABC):
     def bars(self, symbol: str, length: timedelta, start: datetime, end: datetime) -> PastBars:
         """For research. `length` is 1, 5 or 30 minutes, or a day."""
         raise NoData(f"{self.venue.account} gives no bars", "a crypto venue's are public: use ccxt:EXCHANGE")
+
+    def hurried(self) -> contextlib.AbstractContextManager[object]:
+        """For a halt: within it, this thread's requests wait for no rate limit of Alice's own."""
+        return contextlib.nullcontext()
+
+    def quantities(self, symbols: Collection[str]) -> dict[str, Decimal]:
+        """How much of each there is for a sale to close, negative if short, in as few requests as the venue allows."""
+        holdings = self.holdings()
+        return {symbol: holdings.qty(symbol) for symbol in symbols}
+
+    def cancel_all(self, orders: Sequence[Order]) -> list[Order | Exception]:
+        """For each order, what `cancel` would return or raise."""
+        answers: list[Order | Exception] = []
+        for order in orders:
+            try:
+                answers.append(self.cancel(order))
+            except Exception as error:
+                answers.append(error)
+        return answers
 
     @abstractmethod
     def instrument(self, symbol: str) -> Instrument:

@@ -5,9 +5,11 @@ import functools
 import logging
 import re
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from alice_uta.brokers.interface import FORGOTTEN, Broker, Rejected, Venue
@@ -17,6 +19,8 @@ from alice_uta.core.orders import Order
 from gateway.api import AliceError, Clock, Refused, Unavailable, Value
 
 LISTED_WITHIN = timedelta(minutes=10)  # how late a venue may list a fill
+REREAD = timedelta(days=7)
+RATE_LIMIT_TRIES = 20
 MAX_PAGES = 200
 MAX_MATCHES = 200
 
@@ -36,7 +40,10 @@ class Window(Value):
     @classmethod
     def at(cls, cursor: str | None, now: datetime) -> Self:
         start = now - timedelta(minutes=1)  # the venue's clock may be behind ours
-        return cls.model_validate_json(cursor) if cursor else cls(opened=start, since=start)
+        window = cls.model_validate_json(cursor) if cursor else cls(opened=start, since=start)
+        if window.since > now + LISTED_WITHIN:  # a clock that ran fast moved it, past what is yet to be read
+            return window.but(since=max(min(window.opened, start), now - REREAD))
+        return window
 
     def reaching_back(self, span: timedelta) -> datetime:
         """For what a venue books late, under an earlier date."""
@@ -48,10 +55,30 @@ class Window(Value):
         return self.but(since=max(self.since, safe.replace(minute=safe.minute // 15 * 15, second=0, microsecond=0)))
 
 
+def translated(method: Callable[Concatenate[B, P], T]) -> Callable[Concatenate[B, P], T]:
+    """No foreign exception leaves an adapter, since its text may hold a key."""
+
+    @functools.wraps(method)
+    def call(broker: B, /, *arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return method(broker, *arguments, **options)
+        except (AliceError, Rejected):
+            raise
+        except Exception as error:
+            if known := broker.failure(error):
+                raise known from None
+            kind, name = type(error).__name__, broker.line.name
+            log.warning("%s: %s at\n%s", name, kind, "".join(traceback.format_tb(error.__traceback__)))
+            raise Unavailable(f"{name} answered in a way that Alice cannot read ({kind})", "try again") from None
+
+    return call
+
+
 class Outside(Broker):
     modes = ("paper", "live")
     lists_within: timedelta | None = timedelta(minutes=2)
     explains_within = LISTED_WITHIN
+    cancels_legs_together = True
 
     def __init__(self, venue: Venue, name: str, keys: dict[str, str]) -> None:
         super().__init__(venue)
@@ -62,6 +89,52 @@ class Outside(Broker):
     @property
     def is_down(self) -> bool:
         return self.line.is_down
+
+    def venue_time(self) -> datetime:
+        """By the venue's own clock as of its last answer, since a cursor must not follow ours when that is wrong."""
+        return self.now() + (self.line.skew or timedelta(0))
+
+    def hurried(self) -> contextlib.AbstractContextManager[object]:
+        return self.line.hurried()
+
+    @abstractmethod
+    def send_cancel(self, order: Order) -> None:
+        """The one request that asks for a cancel. It raises what the SDK raises."""
+
+    def not_yet_cancelled(self) -> list[Order]:
+        """The orders that may still work although the venue has accepted their cancel."""
+        return self.open_orders()
+
+    def cancel(self, order: Order) -> Order:
+        return self._refused_cancel(order) or self.read_again(order)
+
+    def cancel_all(self, orders: Sequence[Order]) -> list[Order | Exception]:
+        """One request for each, and one listing to confirm them all."""
+        answers: dict[str, Order | Exception | None] = {}
+        for order in orders:
+            try:
+                answers[order.order_id] = self._patiently(partial(self._refused_cancel, order))
+            except Exception as error:
+                answers[order.order_id] = error
+        try:
+            working = {each.order_id for each in self._patiently(self.not_yet_cancelled)}
+        except AliceError:
+            working = set(answers)
+        return [
+            answers[each.order_id] or (each if each.order_id in working else each.but(status="cancelled"))
+            for each in orders
+        ]
+
+    def _patiently(self, request: Callable[[], T]) -> T:
+        """For what can safely be sent again, where the venue says that it was too much at once."""
+        for _ in range(RATE_LIMIT_TRIES):
+            try:
+                return request()
+            except Unavailable as error:
+                if error.code != "rate-limited":
+                    raise
+                self.line.sit_out_rest()
+        return request()
 
     def failure(self, error: Exception) -> AliceError | None:
         """What one of the SDK's exceptions means for a read."""
@@ -100,14 +173,17 @@ class Outside(Broker):
             return self.order(order.order_id, order.terms.symbol) or order
         return order
 
-    def cancelled(self, order: Order, send: Callable[[], object]) -> Order:
-        """A venue refuses to cancel an order that is over, which is then the answer.
+    @translated
+    def _refused_cancel(self, order: Order) -> Order | None:
+        """Ask for a cancel, and give None if that is accepted.
+
+        One is refused for an order that is over, which is given.
 
         Venues forget old orders. One that can be neither cancelled nor found would otherwise work for ever.
         """
         try:
             with self.sending():
-                send()
+                self.send_cancel(order)
         except Rejected:
             with contextlib.suppress(AliceError):
                 found = self.order(order.order_id, order.terms.symbol)
@@ -116,26 +192,7 @@ class Outside(Broker):
                 if not found and self.now() - order.placed_at > LISTED_WITHIN:
                     return order.but(status="cancelled", reason=FORGOTTEN)
             raise
-        return self.read_again(order)
-
-
-def translated(method: Callable[Concatenate[B, P], T]) -> Callable[Concatenate[B, P], T]:
-    """No foreign exception leaves an adapter, since its text may hold a key."""
-
-    @functools.wraps(method)
-    def call(broker: B, /, *arguments: P.args, **options: P.kwargs) -> T:
-        try:
-            return method(broker, *arguments, **options)
-        except (AliceError, Rejected):
-            raise
-        except Exception as error:
-            if known := broker.failure(error):
-                raise known from None
-            kind, name = type(error).__name__, broker.line.name
-            log.warning("%s: %s at\n%s", name, kind, "".join(traceback.format_tb(error.__traceback__)))
-            raise Unavailable(f"{name} answered in a way that Alice cannot read ({kind})", "try again") from None
-
-    return call
+        return None
 
 
 def paged(read: Callable[[str | None], tuple[list[T], str | None]]) -> Iterator[T]:

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -53,7 +55,7 @@ class Transport(requests.Session):
                 response._content = _read(response, deadline)
         except (OSError, urllib3.exceptions.HTTPError) as error:
             raise self._failure(error) from None  # its text may quote the request
-        self._line.answered()
+        self._line.answered(_time_of(response))
         if response.status_code in (418, 429):
             after = response.headers.get("Retry-After", "")
             raise self._line.slowed_down(int(after) if after.isdecimal() else None)
@@ -68,6 +70,13 @@ class Transport(requests.Session):
         if isinstance(cause, urllib3.exceptions.NewConnectionError):
             return self._line.refused("no connection could be made")
         return Unavailable(f"the connection to {self._line.name} broke ({type(error).__name__})", "try again")
+
+
+def _time_of(response: requests.Response) -> datetime | None:
+    try:
+        return parsedate_to_datetime(response.headers["Date"]).astimezone(UTC)
+    except (KeyError, ValueError):
+        return None
 
 
 def _read(response: requests.Response, deadline: float) -> bytes:

@@ -79,7 +79,7 @@ def add(
         account=holder.id,
         mode=holder.mode,
         kinds=tuple(kind) or get_args(Kind),
-        symbols=tuple(holder.as_traded(each) for given in symbol for each in given.split(",") if each.strip()),
+        symbols=tuple(holder.as_known(each) for given in symbol for each in given.split(",") if each.strip()),
         max_order_value=max_order_value,
         max_daily_value=max_daily_value or max_order_value,
         expires=holder.clock.now() + expires,

@@ -6,8 +6,8 @@ from alice_uta.account import Account
 from alice_uta.arguments import AccountFilter, AccountName
 from alice_uta.core.verdict import Rule
 from alice_uta.desk import Desk
+from alice_uta.guard_types import guard_named, installed_guards
 from alice_uta.reconciliation import refresh
-from alice_uta.review import guard_named, installed_guards
 from alice_uta.views.base import DeskListing, riskiest
 from alice_uta.views.guards import RuleView
 from gateway.api import READ, WRITE, BadInput, Call, Group, Listing, NotFound, Row, about, did_you_mean
@@ -64,10 +64,14 @@ def set_(
     if type == "symbol-whitelist":  # ACCOUNT:SYMBOL is how an instrument is named everywhere else
         value = re.sub(rf"(?i)(?<![^,\s]){holder.id}:", "", value)
     try:
-        kind.parse(value)
+        limit = kind.parse(value)
+        if doubt := kind.doubt(limit):
+            raise ValueError(doubt)
     except ValueError as error:
         raise BadInput(f'--value "{value[:60]}": {error}', f"{type}: {kind.summary}") from None
-    rule = Rule(type=type, value=value.strip(), symbol=symbol and holder.as_traded(symbol))
+    for listed in limit if type == "symbol-whitelist" else ():
+        holder.as_known(listed)
+    rule = Rule(type=type, value=value.strip(), symbol=symbol and holder.as_known(symbol))
     is_new = all(other.type != type for other in holder.settings.guards)
     proof = vault.prove_to_tighten(call) if is_new else vault.prove(call)
     _change(desk, holder, lambda rules: (*_without(rules, type, rule.symbol), rule), proof)

@@ -12,8 +12,8 @@ from alice_uta.core.instruments import ZERO, Mode
 from alice_uta.core.what_if import Shock, repriced
 from alice_uta.desk import Desk
 from alice_uta.ports import BarReader
-from alice_uta.reconciliation import sync
 from alice_uta.settings import Costs
+from alice_uta.syncing import reconcile
 from alice_uta.views.base import AccountResult, DeskResult, framing
 from gateway.api import (
     ANYONE,
@@ -150,9 +150,9 @@ def advance(
     with holder.exclusive():
         simulator, closes = _simulator(holder), list[Holdings]()
         snapshots.take_owed(holder, retry=False)
-        moved = _moved(holder, bars=simulator.advance(to, closes))
+        bars = simulator.advance(to, closes)
         snapshots.keep_replay(holder, closes)
-        return moved
+        return _moved(holder, bars=bars)
 
 
 @sim.command(effect=WRITE, caller=ANYONE, example="--alice-id replay:AAPL --ratio 4 --on 2020-08-31")
@@ -260,7 +260,7 @@ def _schedule(desk: Desk, alice_id: str, kind: Literal["split", "dividend"], amo
 
 
 def _moved(account: Account, **facts: object) -> Moved:
-    entry = sync(account)
+    entry = reconcile(account)
     synced = entry and entry.commit.message.removeprefix("[sync] ")
     return Moved.model_validate(
         {"account": account.id, "mode": account.mode, "now": account.now(), "synced": synced, **facts}

@@ -14,6 +14,7 @@ CommitStatus = Literal[
 ]
 
 HASH_LENGTH = 8
+ALICE = "alice"  # the author of what nobody asked for
 
 
 class Operation(Value):
@@ -24,6 +25,7 @@ class Operation(Value):
     order_id: str | None = None
     before: Terms | None = None  # of the order to amend
     reverts: str | None = None  # the hash of the commit that this undoes
+    assumes: Number | None = None  # the position, with its working orders, that a rebalance sized this from
 
     @property
     def symbol(self) -> str:
@@ -47,6 +49,7 @@ class Commit(Value):
     operations: tuple[Operation, ...] = ()
     prices: dict[str, Number] = {}  # when it was made
     market_time: datetime | None = None  # a simulated account's own clock, which in a replay is not `at`
+    uncovers: dict[str, Number] = {}  # by symbol: how much would then have lost its stop, or had it moved away
     nonce: int = 0  # raised until the short hash is unique
 
     def digest(self) -> str:
@@ -81,7 +84,6 @@ class Entry(Value):
     status: CommitStatus = "pending"
     outcomes: tuple[Outcome, ...] = ()
     requested: bool = False
-    shown: dict[str, Number] = {}  # the prices at which the owner last saw it
     decided_by: str | None = None
     decided_at: datetime | None = None
     reason: str | None = None

@@ -22,7 +22,8 @@ class Abilities(Value):
 
 def fit(terms: Terms, instrument: Instrument, abilities: Abilities, quote: Quote | None) -> Terms:
     """Sizes round down and prices round in the owner's favour. Nothing is ever rounded up to a minimum."""
-    _check_sense(terms, quote)
+    _check_sense(terms)
+    _check_legs(terms, quote)
     _check_abilities(terms, abilities)
     terms = _fit_prices(terms, instrument)
     price = terms.limit_price or terms.stop_price or (quote.price if quote else None)
@@ -45,12 +46,20 @@ def fit(terms: Terms, instrument: Instrument, abilities: Abilities, quote: Quote
     return terms.but(qty=qty, notional=None)
 
 
+def require_untriggered(terms: Terms, quote: Quote | None) -> None:
+    """A stop that the price has reached already would trade at once, which is not what a stop is for."""
+    if quote and terms.stop_price and terms.sign * (terms.stop_price - quote.price) <= 0:
+        stop, side = f"a {terms.side} stop at {plain(terms.stop_price)}", "below" if terms.side == "sell" else "above"
+        message = f"{stop} would {terms.side} at once, since {terms.symbol} is at {plain(quote.price)}"
+        raise Refused(message, f"put the stop {side} the price, or place a market order", code="stop-passed")
+
+
 def smallest_size(instrument: Instrument, unit: Decimal | None) -> Decimal:
     by_value = instrument.min_value / unit if instrument.min_value and unit else ZERO
     return to_step(max(instrument.qty_step, instrument.min_qty or ZERO, by_value), instrument.qty_step, ROUND_UP)
 
 
-def _check_sense(terms: Terms, quote: Quote | None) -> None:
+def _check_sense(terms: Terms) -> None:
     if (terms.qty is None) == (terms.notional is None):
         raise BadInput(
             "give one of --qty and --notional", "--qty is a number of units; --notional is an amount of money"
@@ -61,11 +70,16 @@ def _check_sense(terms: Terms, quote: Quote | None) -> None:
         raise BadInput(f"--trail-percent {plain(terms.trail_percent)} is not below 100", "5 means 5%")
     if terms.tif in ("ioc", "fok") and terms.type not in ("market", "limit"):
         raise BadInput(f"a {terms.type} order has to wait, and --tif {terms.tif} does not", "use --tif day or gtc")
+
+
+def _check_legs(terms: Terms, quote: Quote | None) -> None:
     market = quote.price if quote else None
     entry = terms.limit_price or terms.stop_price or market
     gain, loss = ("above", "below") if terms.side == "buy" else ("below", "above")
     if entry and terms.take_profit and terms.sign * (terms.take_profit - entry) <= 0:
         raise BadInput(f"--take-profit {plain(terms.take_profit)} is not {gain} the entry price of {plain(entry)}")
+    if entry and market and terms.type == "limit":  # one that is through the market fills there
+        entry = (min if terms.side == "buy" else max)(entry, market)
     if entry and terms.stop_loss and terms.sign * (entry - terms.stop_loss) <= 0:
         raise BadInput(f"--stop-loss {plain(terms.stop_loss)} is not {loss} the entry price of {plain(entry)}")
 

@@ -1,5 +1,6 @@
 """Guards: pure functions of a limit and a worst case. Each returns why it refuses, or None."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -28,12 +29,17 @@ class Context:
 
 @dataclass(frozen=True)
 class Guard(Generic[Limit]):
-    """`parse` reads --value, and raises ValueError to say what it takes. Exits skip a guard unless it says so."""
+    """`parse` reads --value, and raises ValueError to say what it takes. Exits skip a guard unless it says so.
+
+    `is_as_strict` tells whether one limit refuses all that another does. `doubt` says why a limit must be a slip.
+    """
 
     summary: str
     parse: Callable[[str], Limit]
     check: Callable[[Limit, Step, Context], str | None]
     checks_exits: bool = False
+    is_as_strict: Callable[[Limit, Limit], bool] = operator.eq
+    doubt: Callable[[Limit], str | None] = lambda _: None
 
 
 def _amount(text: str) -> Decimal:
@@ -115,7 +121,7 @@ def max_orders_per_day(limit: int, step: Step, context: Context) -> str | None:
 
 def cooldown(pause: timedelta, step: Step, context: Context) -> str | None:
     last = context.last_order.get(step.operation.symbol)
-    if last is None or context.now >= last + pause:
+    if last is None or abs(context.now - last) >= pause:
         return None
     left = timedelta(seconds=int((last + pause - context.now).total_seconds()) + 1)
     wait = spell_duration(min(left, pause))
@@ -152,19 +158,56 @@ def duplicate_order(on: bool, step: Step, context: Context) -> str | None:
     return f"the same order is still working as {step.twin}" if on and step.twin else None
 
 
+def _up_to(
+    summary: str, parse: Callable[[str], Any], check: Any, most: int, *, checks_exits: bool = False
+) -> Guard[Any]:
+    """A guard whose limit is a number, which is the stricter the lower it is."""
+    return Guard(
+        summary,
+        parse,
+        check,
+        checks_exits,
+        operator.le,
+        lambda limit: f"it is at most {most}" if limit > most else None,
+    )
+
+
 BUILT_IN: dict[str, Guard[Any]] = {
-    "max-position-size": Guard("The most of equity in one symbol, in percent.", _percent, max_position_size),
-    "max-gross-exposure": Guard("Longs plus shorts, in percent of equity.", _percent, max_gross_exposure),
-    "max-order-value": Guard("The most that one order may be worth.", _amount, max_order_value),
-    "max-daily-loss": Guard("No new risk once the day has lost this: 500, or 2%.", _amount_or_percent, max_daily_loss),
-    "max-orders-per-day": Guard("How many orders a day.", _count, max_orders_per_day),
-    "cooldown": Guard("The time between orders in one symbol, such as 5m.", _pause, cooldown),
-    "symbol-whitelist": Guard("The only symbols to trade, such as AAPL,MSFT.", _symbols, symbol_whitelist),
-    "price-band": Guard(
-        "How far through the market a limit may be, in percent.", _percent, price_band, checks_exits=True
+    "max-position-size": _up_to("The most of equity in one symbol, in percent.", _percent, max_position_size, 10_000),
+    "max-gross-exposure": _up_to("Longs plus shorts, in percent of equity.", _percent, max_gross_exposure, 10_000),
+    "max-order-value": _up_to("The most that one order may be worth.", _amount, max_order_value, 10**12),
+    "max-daily-loss": Guard(
+        "No new risk once the day has lost this: 500, or 2%.",
+        _amount_or_percent,
+        max_daily_loss,
+        is_as_strict=lambda one, other: one[1] == other[1] and one[0] <= other[0],
+        doubt=lambda limit: "a loss is at most 100%" if limit[1] and limit[0] > HUNDRED else None,
     ),
-    "no-short": Guard("No order that could leave a short position: true or false.", _switch, no_short),
+    "max-orders-per-day": _up_to("How many orders a day.", _count, max_orders_per_day, 1_000_000),
+    "cooldown": Guard(
+        "The time between orders in one symbol, such as 5m.",
+        _pause,
+        cooldown,
+        is_as_strict=operator.ge,
+        doubt=lambda pause: "it is at most 366d" if pause > timedelta(days=366) else None,
+    ),
+    "symbol-whitelist": Guard(
+        "The only symbols to trade, such as AAPL,MSFT.",
+        _symbols,
+        symbol_whitelist,
+        is_as_strict=lambda one, other: set(one) <= set(other),
+    ),
+    "price-band": _up_to(
+        "How far through the market a limit may be, in percent.", _percent, price_band, 1000, checks_exits=True
+    ),
+    "no-short": Guard(
+        "No order that could leave a short position: true or false.", _switch, no_short, is_as_strict=operator.ge
+    ),
     "duplicate-order": Guard(
-        "No order like one still working: true or false.", _switch, duplicate_order, checks_exits=True
+        "No order like one still working: true or false.",
+        _switch,
+        duplicate_order,
+        checks_exits=True,
+        is_as_strict=operator.ge,
     ),
 }

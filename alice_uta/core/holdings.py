@@ -6,9 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from alice_uta.core.instruments import HUNDRED, ONE, ZERO, AssetClass
+from alice_uta.core.instruments import HUNDRED, ONE, ZERO, AssetClass, Option
 from alice_uta.core.orders import Side
 from gateway.api.values import Number, Value, rounded
+
+FEE_OF_A_FILL = ":fee"  # ends the id of the adjustment for a fee that a fill paid in a third coin
 
 
 class Position(Value):
@@ -27,6 +29,18 @@ class Position(Value):
     fx: Number | None = ONE
     leverage: Number | None = None
     liquidation_price: Number | None = None
+    option: Option | None = None
+
+    @property
+    def is_margined(self) -> bool:
+        return self.asset_class in ("perpetual", "future")
+
+    @property
+    def exposure(self) -> Decimal | None:
+        """What it puts at stake. That is its value, unless it is a written option."""
+        if self.option and self.qty < 0:
+            return self.but(price=self.option.obliges(self.price or ZERO)).value
+        return self.value
 
     @property
     def value(self) -> Decimal | None:
@@ -56,12 +70,17 @@ class Holdings(Value):
     def qty(self, symbol: str) -> Decimal:
         return sum((position.qty for position in self.positions if position.symbol == symbol), ZERO)
 
+    def position(self, symbol: str) -> Position | None:
+        return next((position for position in self.positions if position.symbol == symbol), None)
+
     def weight(self, value: Decimal | None) -> Decimal | None:
         """As a percent of equity."""
         return None if value is None or self.equity <= 0 else value / self.equity * HUNDRED
 
 
 class Fill(Value):
+    """`fee_fx` turns a fee in a third currency or coin, such as BNB, into the account's currency."""
+
     kind: Literal["fill"] = "fill"
     id: str
     at: datetime
@@ -75,6 +94,8 @@ class Fill(Value):
     fx: Number | None = ONE
     fee: Number = ZERO
     fee_currency: str = "USD"
+    fee_fx: Number | None = None
+    is_margined: bool | None = None  # None where the broker does not say
 
     @property
     def position_change(self) -> Decimal:
@@ -110,7 +131,7 @@ class Split(Value):
 
 
 class Adjustment(Value):
-    """A position changed by `qty` with no fill and no cash. Only a `fee` is a gain or a loss in itself.
+    """A position changed by `qty` with no fill and no cash. A `fee` and an `expiry` are gains or losses in themselves.
 
     An `opening` is what the account held when it was added, and a `transfer` came from or went to another account.
     `price` is what each unit is carried at: the broker's cost, or else the market's price then. None if neither.
@@ -119,13 +140,14 @@ class Adjustment(Value):
     kind: Literal["adjustment"] = "adjustment"
     id: str
     at: datetime
-    reason: Literal["opening", "transfer", "fee", "other"]
+    reason: Literal["opening", "transfer", "fee", "expiry", "other"]
     symbol: str
     qty: Number
     price: Number | None = None
     currency: str = "USD"
     multiplier: Number = ONE
     fx: Number | None = ONE
+    is_margined: bool | None = None
 
     @property
     def position_change(self) -> Decimal:

@@ -1,5 +1,6 @@
 """What can be traded, and at what price."""
 
+import re
 from datetime import datetime
 from decimal import ROUND_DOWN, Decimal
 from typing import Literal
@@ -11,6 +12,7 @@ AssetClass = Literal["equity", "etf", "crypto", "perpetual", "future", "option",
 TimeInForce = Literal["day", "gtc", "ioc", "fok"]
 
 ZERO, ONE, HUNDRED = Decimal(0), Decimal(1), Decimal(100)
+_OCC = re.compile(r"[A-Z0-9]{1,6}\d{6}([CP])(\d{8})")
 
 
 class Instrument(Value):
@@ -32,8 +34,26 @@ class Instrument(Value):
         return next((step for edge, step in self.price_steps_below if price < edge), self.price_step)
 
 
+class Option(Value):
+    is_call: bool
+    strike: Number
+
+    @classmethod
+    def named(cls, symbol: str) -> "Option | None":
+        """From an OCC symbol, such as AAPL270115C00150000. None for any other."""
+        found = _OCC.fullmatch(symbol)
+        return cls(is_call=found[1] == "C", strike=Decimal(found[2]) / 1000) if found else None
+
+    def obliges(self, premium: Decimal) -> Decimal:
+        """What the writer must pay or deliver for each unit. A call's share is worth at most strike plus premium."""
+        return self.strike + premium if self.is_call else self.strike
+
+
 class Quote(Value):
-    """`fx` turns the instrument's currency into the account's. `as_of` is the source's own time."""
+    """`fx` turns the instrument's currency into the account's. `as_of` is the source's own time.
+
+    A future or a perpetual `is_margined`: its price is never paid, and only its gain or loss changes hands.
+    """
 
     symbol: str
     price: Number
@@ -46,10 +66,17 @@ class Quote(Value):
     as_of: datetime
     stale: bool = False
     market_open: bool = True
+    is_margined: bool = False
+    option: Option | None = None
 
     def value(self, qty: Decimal, price: Decimal | None = None) -> Decimal:
         """In the account's currency."""
         return qty * (self.price if price is None else price) * self.multiplier * self.fx
+
+    def exposure(self, qty: Decimal, price: Decimal | None = None) -> Decimal:
+        """What a position of this signed size puts at stake. That is its value, unless it is a written option."""
+        price = self.price if price is None else price
+        return self.value(qty, self.option.obliges(price) if self.option and qty < 0 else price)
 
 
 class MarketClock(Value):

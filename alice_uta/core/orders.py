@@ -4,6 +4,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
+from pydantic import Field
+
 from alice_uta.core.instruments import ZERO, Quote, TimeInForce
 from gateway.api.values import Number, Value, plain
 
@@ -50,6 +52,10 @@ class Terms(Value):
         return "limit" if self.limit_price else "market"
 
     @property
+    def is_stop(self) -> bool:
+        return bool(self.stop_price or self.trail_percent)
+
+    @property
     def sign(self) -> int:
         return 1 if self.side == "buy" else -1
 
@@ -80,7 +86,11 @@ class Terms(Value):
 
 
 class Order(Value):
-    """`filled_qty` and `avg_price` are totals. Legs with one `parent_id` cancel each other."""
+    """`filled_qty` and `avg_price` are totals.
+
+    Orders with one `parent_id` are linked: the fill of one cancels the others. It is the id of their entry or, for
+    a pair that has none, a name of their own.
+    """
 
     order_id: str
     client_id: str | None = None
@@ -93,6 +103,7 @@ class Order(Value):
     replaced_by: str | None = None  # by an amendment, or by the order that a triggered stop becomes
     reason: str | None = None
     placed_at: datetime
+    legs: tuple["Order", ...] = Field(default=(), exclude=True)  # where the broker lists them with their entry
 
     @property
     def is_working(self) -> bool:
@@ -101,6 +112,11 @@ class Order(Value):
     @property
     def remaining(self) -> Decimal | None:
         return None if self.terms.qty is None else self.terms.qty - self.filled_qty
+
+    @property
+    def group(self) -> str:
+        """Shared by the orders of which only one can fill."""
+        return self.parent_id or self.order_id
 
     @property
     def outran_its_cancel(self) -> bool:

@@ -37,7 +37,7 @@ class Requested(Value):
 
 
 class Shown(Value):
-    """The owner saw a commit at these prices."""
+    """The owner saw a commit at these prices. Format 0.1 wrote these, and they change nothing."""
 
     type: Literal["shown"] = "shown"
     hash: str
@@ -64,6 +64,7 @@ class Approved(Value):
     overrides: tuple[str, ...] = ()
     grant: str | None = None
     value: Number | None = None  # counted against the grant
+    removes_exits: bool = False  # to make room for a later order, so they are put back if that fails
 
 
 class Intent(Value):
@@ -98,6 +99,7 @@ class OrderSeen(Value):
     type: Literal["order"] = "order"
     order: Order
     hash: str | None = None  # None for an order from outside Alice
+    is_exit: bool | None = None  # whether it was placed to leave a position, where its push could tell
 
 
 class ActivitySeen(Value):
@@ -125,6 +127,29 @@ class Marked(Value):
     type: Literal["marked"] = "marked"
     day: date
     equity: Number
+    at: datetime | None = None
+    currency: str | None = None
+
+
+class Staked(Value):
+    """Equity, less deposits and net P&L: what the account began with. While the books add up, it never changes."""
+
+    type: Literal["staked"] = "staked"
+    amount: Number
+
+
+class Lapsed(Value):
+    """A grant was seen to have expired, so a clock that is set back does not bring it back."""
+
+    type: Literal["lapsed"] = "lapsed"
+    grant: str
+
+
+class ExitsSettled(Value):
+    """The exits that a commit removed went with their shares, or have been put back, or cannot be."""
+
+    type: Literal["exits-settled"] = "exits-settled"
+    hash: str
 
 
 class Halted(Value):
@@ -153,5 +178,6 @@ class Repaired(Value):
 Record = (
     Staged | Unstaged | Committed | Requested | Shown | Dropped | Approved | Intent | Answered | Pushed
     | OrderSeen | ActivitySeen | CursorMoved | Synced | Marked | Halted | Resumed | Repaired
+    | Staked | Lapsed | ExitsSettled
 )  # fmt: skip
 TaggedRecord = Annotated[Record, Field(discriminator="type")]

@@ -5,85 +5,46 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from alice_uta.core.commits import Operation
+from alice_uta.core.cover import Cover, Working, linked_to
 from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import ZERO, Quote
-from alice_uta.core.orders import Order, Terms
+from alice_uta.core.orders import Order
 from gateway.api.values import plain
 
 
 @dataclass(frozen=True)
 class Situation:
-    """`quotes` lacks any symbol whose price could not be had."""
+    """`quotes` lacks any symbol whose price could not be had.
+
+    With `cancels_together`, the venue cancels an order's whole bracket or pair along with it.
+    """
 
     holdings: Holdings
     working: Mapping[str, Order]
     quotes: Mapping[str, Quote]
+    cancels_together: bool = False
+
+    def falling_with(self, order: Order) -> list[Order]:
+        """The other orders that a cancel of this one takes with it."""
+        return linked_to(order, self.working) if self.cancels_together else []
+
+    def cover(self, symbol: str) -> Cover:
+        return self.cover_with(symbol, self.holdings.qty(symbol), self.working)
+
+    def cover_with(self, symbol: str, held: Decimal, working: Working) -> Cover:
+        """As it would be with this position and these orders."""
+        position = self.holdings.position(symbol)
+        return Cover.of(symbol, held, working, position.liquidation_price if position else None)
+
+    def heading_for(self, symbol: str) -> Decimal:
+        """The position once its working market and limit orders have filled."""
+        orders = (each for each in self.working.values() if each.terms.symbol == symbol and is_meant_to_fill(each))
+        return sum((each.terms.sign * (each.remaining or ZERO) for each in orders), self.holdings.qty(symbol))
 
 
-@dataclass(frozen=True)
-class Change:
-    """To one position. A value is None where there is no price."""
-
-    symbol: str
-    qty_before: Decimal
-    qty_after: Decimal
-    value_before: Decimal | None
-    value_after: Decimal | None
-
-
-@dataclass(frozen=True)
-class Preview:
-    """As if every order filled in full, before fees: at the market, or at its own price if it must wait for that.
-
-    Stops and targets that only stand guard over a position are taken to go on waiting.
-    """
-
-    cash_after: Decimal | None
-    changes: list[Change]
-    values: list[Decimal | None]  # of each operation
-
-
-def preview(situation: Situation, operations: Sequence[Operation]) -> Preview:
-    holdings = situation.holdings
-    cash: Decimal | None = holdings.cash
-    before = {position.symbol: position.value for position in holdings.positions}
-    after = {position.symbol: position.qty for position in holdings.positions}
-    values: list[Decimal | None] = []
-    for operation in operations:
-        terms, quote = operation.terms, situation.quotes.get(operation.symbol)
-        if operation.kind == "cancel":
-            values.append(None)
-            continue
-        amended = situation.working.get(operation.order_id or "")
-        qty = (terms.size(quote) if quote else terms.qty or ZERO) - (amended.filled_qty if amended else ZERO)
-        held = after.setdefault(terms.symbol, ZERO)
-        values.append(value := quote.value(qty, _likely_price(operation, quote)) if quote else None)
-        if not (quote and qty <= -terms.sign * held and _stands_guard(terms, quote)):
-            after[terms.symbol] = held + terms.sign * qty
-            cash = None if cash is None or value is None else cash - terms.sign * value
-
-    def change(symbol: str, qty: Decimal) -> Change:
-        quote, was = situation.quotes.get(symbol), before.get(symbol, ZERO)
-        untouched = qty == holdings.qty(symbol)
-        return Change(symbol, holdings.qty(symbol), qty, was, was if untouched else quote.value(qty) if quote else None)
-
-    touched = {operation.symbol for operation in operations}
-    changes = sorted((change(*item) for item in after.items()), key=lambda one: one.symbol not in touched)
-    return Preview(cash, changes, values)
-
-
-def _stands_guard(terms: Terms, quote: Quote) -> bool:
-    if terms.stop_price:
-        return terms.sign * (terms.stop_price - quote.price) > 0
-    is_target = terms.reduce_only and terms.limit_price and terms.sign * (quote.price - terms.limit_price) > 0
-    return bool(is_target or terms.trail_percent)
-
-
-def _likely_price(operation: Operation, quote: Quote) -> Decimal:
-    terms = operation.terms
-    if terms.type == "limit" and terms.limit_price:
-        return (min if terms.side == "buy" else max)(terms.limit_price, quote.price)
-    return terms.limit_price or (max if terms.side == "buy" else min)(terms.stop_price or quote.price, quote.price)
+def is_meant_to_fill(order: Order) -> bool:
+    """As opposed to a stop or a linked exit, which stands guard over a position."""
+    return not (order.terms.is_stop or order.parent_id)
 
 
 def conflicts(situation: Situation, operations: Sequence[Operation]) -> Iterator[str]:
@@ -102,6 +63,8 @@ def conflicts(situation: Situation, operations: Sequence[Operation]) -> Iterator
             elif operation.kind == "modify" and terms.qty is not None and terms.qty <= order.filled_qty:
                 yield f"order {order.order_id} has filled {plain(order.filled_qty)} already"
             touched.add(operation.order_id)
+        elif operation.assumes is not None and (now := situation.heading_for(terms.symbol)) != operation.assumes:
+            yield f"this rebalance started from {plain(operation.assumes)} {terms.symbol}, and that is now {plain(now)}"
         elif terms.qty is not None:
             closable = max(-terms.sign * held[terms.symbol], ZERO)
             if operation.kind == "close" and terms.qty > closable:

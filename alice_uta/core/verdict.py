@@ -1,15 +1,18 @@
 """Every reason why a list of operations may not be pushed."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from alice_uta.core.commits import Operation
 from alice_uta.core.guards import Context, Guard
+from alice_uta.core.preview import shortfalls
 from alice_uta.core.situation import Situation, conflicts
 from alice_uta.core.worst_case import Step, steps
-from gateway.api.values import Value
+from gateway.api.values import Value, rounded
 
 
 class Rule(Value, extra="forbid", coerce_numbers_to_str=True):
@@ -47,6 +50,10 @@ def judge(
     """`blocks` are states of the whole account, such as a halt, that refuse all new risk."""
     taken = list(steps(situation, operations))
     refusals = [Refusal("conflict", conflict) for conflict in conflicts(situation, operations)]
+    refusals += [
+        Refusal("funds", f"{operation} needs {rounded(needed, 2)} of buying power, and there is {rounded(power, 2)}")
+        for operation, needed, power in islice(shortfalls(situation, operations), 1)
+    ]
     today, last = Counter(context.orders_today), dict(context.last_order)
     context = replace(context, orders_today=today, last_order=last)
     for step in taken:
@@ -64,6 +71,28 @@ def judge(
 def rules_for(symbol: str, rules: Sequence[Rule]) -> list[Rule]:
     own = [rule for rule in rules if rule.symbol and rule.symbol.upper() == symbol.upper()]
     return own + [rule for rule in rules if not rule.symbol and all(rule.type != other.type for other in own)]
+
+
+def strictest(
+    ours: Sequence[Rule], theirs: Sequence[Rule], guard_named: Callable[[str], Guard[Any] | None]
+) -> tuple[Rule, ...]:
+    """Rules that refuse whatever either set does. Two limits that do not compare are both kept."""
+
+    def is_as_strict(rule: Rule, other: Rule) -> bool:
+        with contextlib.suppress(ValueError):
+            if guard := guard_named(rule.type):
+                return guard.is_as_strict(guard.parse(rule.value), guard.parse(other.value))
+        return rule == other
+
+    found: list[Rule] = []
+    for kind, symbol in dict.fromkeys((rule.type, rule.symbol) for rule in (*ours, *theirs)):
+        applying = (rule for rules in (ours, theirs) for rule in rules_for(symbol or "", rules) if rule.type == kind)
+        kept: list[Rule] = []
+        for rule in (each.but(symbol=symbol) for each in applying):
+            if not any(is_as_strict(other, rule) for other in kept):
+                kept = [*(other for other in kept if not is_as_strict(rule, other)), rule]
+        found += kept
+    return tuple(found)
 
 
 def _without_a_price(step: Step, context: Context) -> Iterator[Refusal]:

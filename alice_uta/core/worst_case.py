@@ -4,11 +4,12 @@ An order that may never fill adds to its own side and offsets nothing. A market 
 operation that counts on one has to wait for its fill.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
 from alice_uta.core.commits import Operation
+from alice_uta.core.cover import Working
 from alice_uta.core.instruments import HUNDRED, ZERO, Quote
 from alice_uta.core.orders import Order, Terms
 from alice_uta.core.situation import Situation
@@ -22,12 +23,13 @@ class Step:
     operation: Operation
     quote: Quote | None
     adds_risk: bool
-    value: Decimal | None  # of the order itself
+    value: Decimal | None  # what the order itself puts at stake
     position: Decimal | None  # in its symbol, on its side
     short_qty: Decimal
     gross: Decimal | None
     twin: str | None  # an order or earlier operation with the same terms
     shrinks_position: bool
+    is_exit: bool  # with the other stops, or the other targets, it closes no more than is held
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,17 @@ def awaited(taken: Sequence[Step]) -> set[int]:
     return {step.index for step in at_market if any(counts_on(later, step) for later in taken[step.index + 1 :])}
 
 
-def entries(situation: Situation) -> list[Order]:
+def entries(held: Mapping[str, Decimal], working: Working) -> list[Order]:
     """The working orders that could add to a position. Exits share the holding between them, stops first."""
-    holdings, found = situation.holdings, []
-    left = {position.symbol: holdings.qty(position.symbol) for position in holdings.positions}
-    for order in sorted(situation.working.values(), key=lambda order: order.terms.type == "limit"):
-        terms, remaining = order.terms, order.remaining or ZERO
-        if terms.reduce_only or order.parent_id:
+    left, shared, found = dict(held), set(), []
+    for order in sorted(working.values(), key=lambda order: not order.terms.is_stop):
+        terms, remaining, parent = order.terms, order.remaining or ZERO, working.get(order.parent_id or "")
+        is_leg = parent is not None and parent.terms.side != terms.side
+        if terms.reduce_only or is_leg or (order.group, terms.side) in shared:
             continue
         if ZERO < remaining <= -terms.sign * left.get(terms.symbol, ZERO):
             left[terms.symbol] += terms.sign * remaining
+            shared.add((order.group, terms.side))
         else:
             found.append(order)
     return found
@@ -78,6 +81,12 @@ def _worst_price(terms: Terms, quote: Quote) -> Decimal:
         return terms.limit_price
     trailed = quote.price * (1 + terms.sign * (terms.trail_percent or ZERO) / HUNDRED)
     return max(quote.price, trailed, quote.ask or ZERO, terms.limit_price or ZERO, terms.stop_price or ZERO)
+
+
+def _at_stake(claim: _Claim, held: Decimal, quote: Quote) -> Decimal:
+    terms, price = claim.terms, _worst_price(claim.terms, quote)
+    closing = claim.qty if terms.reduce_only else min(claim.qty, max(-terms.sign * held, ZERO))
+    return quote.value(closing, price) + abs(quote.exposure(terms.sign * (claim.qty - closing), price))
 
 
 class _Account:
@@ -114,12 +123,13 @@ class _Account:
             operation=operation,
             quote=quote,
             adds_risk=claim is not None and self._adds_risk(claim, replaced, quote),
-            value=quote.value(claim.qty, _worst_price(terms, quote)) if claim and quote else None,
+            value=_at_stake(claim, held, quote) if claim and quote else None,
             position=self._exposure(symbol, terms.sign),
             short_qty=self._reach(symbol, -1),
             gross=None if None in amounts else sum(filter(None, amounts), ZERO),
             twin=twin,
             shrinks_position=terms.sign * held < 0,
+            is_exit=claim is not None and (terms.reduce_only or self._like(claim) <= -terms.sign * held),
         )
 
     def _claim(self, name: str, terms: Terms, filled: Decimal, parent_id: str | None) -> _Claim:
@@ -145,6 +155,12 @@ class _Account:
         unsized = terms.qty is None and quote is None
         return unsized or self._reach(terms.symbol, terms.sign, count_exits=terms.type != "market") > 0
 
+    def _like(self, claim: _Claim) -> Decimal:
+        """Its size with that of the plain orders on its side that are stops if it is one, and otherwise are not."""
+        others = (each for each in self._side(claim.terms.symbol, claim.terms.sign) if each.group != claim.group)
+        alike = (each for each in others if each.terms.is_stop == claim.terms.is_stop and not each.terms.reduce_only)
+        return sum((each.qty for each in alike), claim.qty)
+
     def _side(self, symbol: str, sign: int) -> list[_Claim]:
         """The largest claim of each group."""
         claims = (claim for claim in self._claims.get(symbol, {}).values() if claim.terms.sign == sign)
@@ -163,14 +179,14 @@ class _Account:
         if not quote:
             if claims:
                 return None
-            position = next((each for each in self._situation.holdings.positions if each.symbol == symbol), None)
-            return reach and (
-                abs(position.value / position.qty) * reach if position and position.value is not None else None
-            )
+            position = self._situation.holdings.position(symbol)
+            exposure = position.exposure if position else None
+            return reach and (abs(exposure / position.qty) * reach if position and exposure is not None else None)
         own = sign * self._held.get(symbol, ZERO)
-        if own >= 0:
-            return quote.value(own) + sum((quote.value(c.qty, _worst_price(c.terms, quote)) for c in claims), ZERO)
-        return quote.value(reach, max((_worst_price(claim.terms, quote) for claim in claims), default=ZERO))
+        parts = [(own, quote.price), *((claim.qty, _worst_price(claim.terms, quote)) for claim in claims)]
+        if own < 0:
+            parts = [(reach, max((price for _, price in parts[1:]), default=ZERO))]
+        return sum((abs(quote.exposure(sign * qty, price)) for qty, price in parts), ZERO)
 
     def _larger_side(self, symbol: str) -> Decimal | None:
         long, short = self._exposure(symbol, 1), self._exposure(symbol, -1)

@@ -7,7 +7,7 @@ from alice_uta.core.commits import Balance, CommitStatus, Entry, Kind, Operation
 from alice_uta.core.instruments import Mode
 from alice_uta.core.orders import OrderStatus, Side
 from alice_uta.views.base import AccountResult
-from gateway.api import DETAIL, Moment, Money, Number, Row
+from gateway.api import DETAIL, Moment, Money, Number, Row, about
 
 OperationStatus = OrderStatus | Literal["pending", "user-rejected", "not-sent", "unknown"]
 
@@ -51,8 +51,7 @@ class OperationView(Row):
             order = ledger.order(outcome.order_id)
         else:
             order = ledger.order_sent_as(entry.client_id(index)) if outcome.status in ("not-sent", "unknown") else None
-        while order and order.replaced_by and (successor := ledger.order(order.replaced_by)):
-            order = successor
+        order = order and ledger.latest(order)
         if not order:
             status = "submitted" if outcome.status == "sent" else outcome.status
             return cls.of(account, index, operation, status=status, order_id=outcome.order_id, reason=outcome.reason)
@@ -155,6 +154,19 @@ class LogLine(Row):
             overrides=entry.overrides,
             decided_by=entry.decided_by,
         )
+
+
+class Touched(Row):
+    hash: str
+    account: str
+    status: CommitStatus
+    outcome: str
+
+
+class PushView(CommitView):
+    """Of the commit that decides the exit code."""
+
+    commits: Annotated[list[Touched], about("From a workspace: each commit that this push touched.")] = []
 
 
 def _message(entry: Entry) -> str:

@@ -6,11 +6,11 @@ from alice_uta.account import Account
 from alice_uta.approval import remedy
 from alice_uta.core.commits import Entry
 from alice_uta.core.instruments import HUNDRED
-from alice_uta.core.situation import preview
+from alice_uta.core.preview import cover_losses, preview, value_of
 from alice_uta.review import Review
 from alice_uta.views.base import AccountResult
 from alice_uta.views.commits import OperationView
-from gateway.api import DETAIL, Moment, Money, Number, Percent, Row
+from gateway.api import DETAIL, Moment, Money, Number, Percent, Row, about
 from gateway.api.values import rounded
 
 
@@ -25,6 +25,8 @@ class PositionChange(Row):
     qty_after: Number
     weight_before: Percent | None
     weight_after: Percent | None
+    covered_before: Annotated[Number, about("How much of it working stops protect.")]
+    covered_after: Number
 
 
 class PriceView(Row):
@@ -46,10 +48,11 @@ class Proposal(AccountResult):
     guards: Literal["pass", "refused"]
     operations: list[OperationView]
     refusals: list[RefusalView]
+    warnings: Annotated[tuple[str, ...], about("The cover that this would remove, shrink or move away.")] = ()
 
     @classmethod
     def of(cls, account: Account, reviewed: Review, entry: Entry | None = None, **more: object) -> Self:
-        values, refusals = preview(reviewed.situation, reviewed.operations).values, reviewed.verdict.refusals
+        situation, refusals = reviewed.situation, reviewed.verdict.refusals
         if refusals:
             note = f"A push would be refused: {remedy(account, refusals[0], entry.hash if entry else 'HASH')}"
         elif entry:
@@ -63,10 +66,11 @@ class Proposal(AccountResult):
             "status": "pending" if entry else "staged",
             "guards": "refused" if refusals else "pass",
             "operations": [
-                OperationView.of(account, index, op, value=values[index])
+                OperationView.of(account, index, op, value=value_of(situation, op))
                 for index, op in enumerate(reviewed.operations)
             ],
             "refusals": [RefusalView(guard=refusal.guard, reason=refusal.reason) for refusal in refusals],
+            "warnings": [f"this means {loss}" for loss in cover_losses(situation, reviewed.operations)],
             "note": note,
         }
         return cls.model_validate({**fields, **more})
@@ -94,8 +98,10 @@ class Diff(Proposal):
                 symbol=change.symbol,
                 qty_before=change.qty_before,
                 qty_after=rounded(change.qty_after, 12),
-                weight_before=holdings.weight(change.value_before),
-                weight_after=holdings.weight(change.value_after),
+                weight_before=holdings.weight(change.exposure_before),
+                weight_after=holdings.weight(change.exposure_after),
+                covered_before=change.covered_before,
+                covered_after=rounded(change.covered_after, 12),
             )
             for change in effect.changes
         ]

@@ -29,7 +29,8 @@ class View:
     programs: Sequence[Path]  # read-only, in places that may overlap
     readable: Sequence[Path]
     writable: Mapping[Path, Path]  # the place in the sandbox, and what is put there
-    seeds: Mapping[Path, Path]  # the same, but copied
+    seeds: Mapping[Path, Path]  # likewise, but copied
+    read_only: Sequence[Path]  # within what is writable
     folder: Path
 
 
@@ -61,6 +62,8 @@ def confine(bwrap: Path, view: View, argv: Sequence[str], terminal_filter: Path 
         words += ["--ro-bind-try", str(path), str(path)]
     for place, source in view.writable.items():
         words += ["--bind", str(source), str(place)]
+    for path in view.read_only:
+        words += ["--ro-bind", str(path), str(path)]
     copying = []
     for number, (place, source) in enumerate(view.seeds.items()):
         words += ["--ro-bind", str(source), f"{SEEDS}/{number}", "--dir", str(place.parent)]

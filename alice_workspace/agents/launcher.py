@@ -2,12 +2,13 @@
 
 import contextlib
 import re
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
-from alice_workspace.agents import variables
+from alice_workspace.agents import autorun, variables
 from alice_workspace.agents.catalog import AGENTS
 from alice_workspace.agents.interface import Agent, Launch, Level, Reply
 from alice_workspace.agents.logins import Logins
@@ -125,7 +126,10 @@ class Launcher(Service):
         workspace, brain = launch.workspace, self._brains.of(launch.workspace)
         heads, session = [head.hash for head in brain.heads().values()], self._sessions.get(workspace, launch.resume)
         memory = "" if session and session.brain == heads else brain.preamble()
-        run = run_to_end(agent, launch, self._sandbox.command(agent, launch), memory + prompt, watch)
+        argv, started = self._sandbox.command(agent, launch), time.time_ns()
+        run = run_to_end(agent, launch, argv, memory + prompt, watch)
+        if launch.level == "bubblewrap":
+            autorun.disarm(launch.workspace.path, started)
         self._sandbox.carry_tokens_back(agent, launch)
         return self._sessions.conclude(workspace, agent, launch.level, run, heads)
 

@@ -42,7 +42,7 @@ class Watch:
 def run_to_end(agent: Agent, launch: Launch, argv: Sequence[str], prompt: str, watch: Watch) -> Transcript:
     """Success is the output's word, and never the exit code's."""
     listener = _Listener(agent, launch, watch)
-    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+    with tempfile.TemporaryFile() as stdin:
         stdin.write(prompt.encode())
         stdin.seek(0)
         try:
@@ -52,7 +52,7 @@ def run_to_end(agent: Agent, launch: Launch, argv: Sequence[str], prompt: str, w
                 env=launch.environment,
                 stdin=stdin,
                 stdout=subprocess.PIPE,
-                stderr=stderr,
+                stderr=subprocess.PIPE,
                 start_new_session=True,
             )
         except OSError as error:
@@ -62,8 +62,7 @@ def run_to_end(agent: Agent, launch: Launch, argv: Sequence[str], prompt: str, w
                 cut_short = _follow(process, listener, watch)
             finally:
                 _end(process)
-        stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - COMPLAINT_BYTES))
-        complaints = _COLOUR.sub("", listener.note(stderr.read()).decode(errors="replace")).strip()
+    complaints = _COLOUR.sub("", listener.note(listener.complaints).decode(errors="replace")).strip()
     run = listener.run
     if cut_short:
         run.error = cut_short
@@ -77,6 +76,7 @@ def run_to_end(agent: Agent, launch: Launch, argv: Sequence[str], prompt: str, w
 class _Listener:
     def __init__(self, agent: Agent, launch: Launch, watch: Watch) -> None:
         self.run = Transcript(watch.on_text)
+        self.complaints = b""  # the end of its standard error
         self._agent, self._log, self._pending = agent, watch.log, bytearray()
         self._keys = [os.fsencode(key) for key in variables.keys(launch.environment)]
 
@@ -87,6 +87,9 @@ class _Listener:
             self._pending = rest if len(rest) <= MAX_LINE_BYTES else bytearray()
             for line in filter(None, lines):
                 self._hear(self.note(bytes(line) + b"\n"))
+
+    def take_complaint(self, output: bytes) -> None:
+        self.complaints = (self.complaints + output)[-COMPLAINT_BYTES:]
 
     def note(self, output: bytes) -> bytes:
         for key in self._keys:
@@ -103,15 +106,23 @@ class _Listener:
 def _follow(process: "subprocess.Popen[bytes]", listener: _Listener, watch: Watch) -> str | None:
     """Returns why the run was cut short, if it was. What it left in the background may hold its output open."""
     assert process.stdout
-    deadline, pipe, output = time.monotonic() + watch.timeout.total_seconds(), select.poll(), process.stdout.fileno()
-    pipe.register(output, select.POLLIN)
+    assert process.stderr
+    deadline, pipes = time.monotonic() + watch.timeout.total_seconds(), select.poll()
+    takers = {process.stdout.fileno(): listener.take, process.stderr.fileno(): listener.take_complaint}
+    for descriptor in takers:
+        pipes.register(descriptor, select.POLLIN)
     while not listener.run.hopeless:
-        had_ended = process.poll() is not None
-        if pipe.poll(0 if had_ended else GLANCE_SECONDS * 1000) and (more := os.read(output, 1 << 20)):
-            listener.take(more)
-        elif had_ended:
+        had_ended, heard = process.poll() is not None, set()
+        for descriptor, _ in pipes.poll(0 if had_ended else GLANCE_SECONDS * 1000) if takers else ():
+            if more := os.read(descriptor, 1 << 20):
+                takers[descriptor](more)
+                heard.add(descriptor)
+            else:
+                pipes.unregister(descriptor)
+                del takers[descriptor]
+        if had_ended and process.stdout.fileno() not in heard:
             break
-        elif pipe.poll(0):  # its output is closed, so it is on its way out
+        if not takers:  # its output is closed, so it is on its way out
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(GLANCE_SECONDS)
         if time.monotonic() > deadline:

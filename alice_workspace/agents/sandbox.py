@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from alice_workspace.agents import bubblewrap, seccomp, variables
+from alice_workspace.agents import autorun, bubblewrap, seccomp, variables
 from alice_workspace.agents.catalog import locate, search_path
 from alice_workspace.agents.interface import BINARIES, Agent, Footprint, Launch, Level
 from alice_workspace.agents.logins import exchange_tokens, user_home
@@ -59,9 +59,9 @@ class Sandbox(Service):
         lacking = f"{agent.program} was not started: {self.obstacle()}"
         if launch.level == "none":
             raise Refused(f"{lacking}, and it has no sandbox of its own", MENDING, code="no-sandbox")
-        for path in (workspace.path / name for name in agent.obeys):
-            if os.path.lexists(path):
-                message = f"{lacking}, and {path}, which an agent can write, could lift its allow-list"
+        for name in agent.obeys:
+            if not autorun.is_stand_in(workspace.path, name):
+                message = f"{lacking}, and {workspace.path / name}, which an agent can write, could lift its allow-list"
                 raise Refused(message, "move those settings to your home folder", code="no-sandbox")
 
     def private(self, workspace: Workspace) -> list[Path]:
@@ -113,18 +113,20 @@ class Sandbox(Service):
         for place, seed in seeds.items():
             files.replace(seed, copies[place])
         logins = {path: path for path in footprint.logins if path.is_file()}
+        mounts = autorun.prepare(workspace.path)
         return bubblewrap.View(
             user_home=home,
             alice_home=self._home.path,
             programs=[*programs, *extra, *variables.files_named(launch.environment)],
             readable=[*footprint.settings, socket, self._scripts()],
             writable={
-                workspace.path: workspace.path,
+                **{path: path for path in (workspace.path, *mounts.fixed)},
                 **sessions,
                 **logins,
                 **self._own_login(agent, launch, footprint),
             },
             seeds=seeds,
+            read_only=mounts.read_only,
             folder=workspace.path,
         )
 

@@ -1,4 +1,4 @@
-"""Each inbox entry goes on, in order, to the channel that the owner last used."""
+"""Each inbox entry goes on, in order, to the channel that the owner last used. Fills, which come in bursts, go last."""
 
 import contextlib
 from datetime import timedelta
@@ -21,6 +21,7 @@ class _Progress(Value):
 
     version: int = 1
     entry: int
+    ahead: tuple[int, ...] = ()  # later entries that have gone already
 
 
 class Delivery(Service):
@@ -38,7 +39,8 @@ class Delivery(Service):
         self._workspaces, self._whereabouts = workspaces, whereabouts
         self._path = home / "chat/delivered.json"
         progress = files.load(self._path, _Progress)
-        self._done = progress.entry if progress else -1
+        self._done, self._ahead = (progress.entry, set(progress.ahead)) if progress else (-1, set())
+        self._looked = self._done  # up to here, only fills are waiting
         if not 0 <= self._done <= inbox.last_id:
             self._pass(inbox.last_id)
 
@@ -53,10 +55,19 @@ class Delivery(Service):
         while self._done < (last := self._inbox.last_id) and not self._lifecycle.stopping.is_set():
             if not (place := self._whereabouts.last_used):
                 return self._pass(last)
-            entry = self._inbox.get(self._done + 1)
-            self._carry(entry, place)
-            self._note(entry, place)
-            self._pass(entry.id)
+            entry = self._next_but_fills(last) or self._inbox.get(self._done + 1)
+            if entry.id not in self._ahead:
+                self._carry(entry, place)
+                self._note(entry, place)
+                self._ahead.add(entry.id)
+            self._pass(self._done + (self._done + 1 in self._ahead))
+        return None
+
+    def _next_but_fills(self, last: int) -> Entry | None:
+        for id in range(max(self._looked, self._done) + 1, last + 1):
+            if id not in self._ahead and (entry := self._inbox.get(id)).kind != "fill":
+                return entry
+            self._looked = id
         return None
 
     def _carry(self, entry: Entry, place: Place) -> None:
@@ -92,5 +103,6 @@ class Delivery(Service):
             self._services.get(Chat).conversation(call, place.channel).add("notice", entry.author, text)
 
     def _pass(self, entry: int) -> None:
-        files.save(self._path, _Progress(entry=entry))
-        self._done = entry
+        self._ahead = {id for id in self._ahead if entry < id <= self._inbox.last_id}
+        files.save(self._path, _Progress(entry=entry, ahead=tuple(sorted(self._ahead))))
+        self._done, self._looked = entry, min(self._looked, self._inbox.last_id)

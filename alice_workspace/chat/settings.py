@@ -7,7 +7,9 @@ from pydantic import Field
 from alice_workspace.arguments import Model
 from alice_workspace.settings import AgentName
 from gateway.api import about, form
+from gateway.api.tools import TOOLS
 from gateway.storage.config import Section, Setting
+from gateway.storage.config_checks import WORKSPACES, Within
 
 DEFAULT = "default"
 SDK = "agent-sdk"
@@ -36,8 +38,8 @@ class ChannelSettings(Setting):
     provider: ProviderName | None = None
     model: Model = None
     prompt: str = ""
-    disabled_tools: tuple[str, ...] = ()
-    workspace: str | None = None
+    disabled_tools: Annotated[tuple[str, ...], TOOLS] = ()
+    workspace: Annotated[str | None, WORKSPACES] = None
 
 
 class ChatSettings(Section):
@@ -47,10 +49,12 @@ class ChatSettings(Section):
     model: Model = None
     fallback: Annotated[Choice | None, about("Tried when the provider does not answer at all.")] = None
     addresses: Annotated[dict[Vendor, Address], about("Where each vendor's API is, if not at its usual place.")] = {}
-    max_steps: Annotated[int, about("Model calls in one turn, for the SDK and the loop in process.", ge=1)] = 25
-    context_tokens: Annotated[int, about("The model's context, near which a conversation is compacted.", ge=1000)] = (
-        120_000
-    )
+    max_steps: Annotated[
+        int, Within(1, 1000), about("Model calls in one turn, for the SDK and the loop in process.", ge=1)
+    ] = 25
+    context_tokens: Annotated[
+        int, Within(1000, 10**8), about("The model's context, near which a conversation is compacted.", ge=1000)
+    ] = 120_000
     channels: dict[ChannelName, ChannelSettings] = {}
 
     @property

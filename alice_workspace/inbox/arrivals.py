@@ -17,7 +17,7 @@ RETRY_SECONDS = 30
 MAX_UNNOTED_EVENTS = 500
 SAME_FAILURE = timedelta(hours=24)
 
-_RECURRING = {"cron.error": "job", "account.offline": "account"}
+_RECURRING = {"cron.error": "job", "account.offline": "account", "exit.orphaned": "order_id"}
 _DECIDED = {f"commit.{how}" for how in ("pushed", "failed", "unknown", "rejected", "withdrawn", "expired")}
 
 log = logging.getLogger(__name__)
@@ -87,6 +87,17 @@ def _tell(event: Event) -> tuple[Kind, str] | None:
             return "failure", f"Not all of {hash} went through in {where}\n\nSee {show}"
         case "commit.unknown", {"hash": hash}:
             return "failure", f"The outcome of {hash} in {where} is unknown; do not place it again\n\nSee {show}"
+        case "cover.lost", {"loss": loss, "cause": cause}:
+            protect = f"`alice-uta position protect --account {said['account']} --percent 8`"
+            return "failure", f"Cover is lost in {where}: {loss}\n\nThe cause: {cause}. To stage new stops: {protect}"
+        case "exit.orphaned", {"order_id": order, "symbol": symbol, "held": held}:
+            what = (
+                f"Order {order} ({said['order']}) in {where} has outlived its position: {held} {symbol} are left for it"
+            )
+            return "failure", f"{what}\n\n{said['cause']}. To cancel it: `alice-uta order cancel --order-id {order}`"
+        case "account.locked", _:
+            what = f"{where} is locked since the gateway started, so its fills and stops are not being watched"
+            return "failure", f"{what}\n\nRun: `alice unlock`"
         case "account.halted", _ if event.by != "owner":
             return "failure", f"{event.by} halted {where}: {said.get('reason', 'no reason was given')}"
         case "account.offline", {"error": error}:

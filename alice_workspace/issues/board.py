@@ -14,6 +14,7 @@ from alice_workspace.issues import files
 from alice_workspace.issues.document import Document
 from alice_workspace.issues.files import FOLDER, Fingerprint
 from alice_workspace.issues.issue import Issue, Priority, has_words
+from alice_workspace.issues.older import OlderIssues
 from alice_workspace.issues.vetting import Vetting
 from gateway.api import AliceError, BadInput, Call, Clock, NotFound, Refused, Service, Workspace, did_you_mean
 from gateway.api.events import Events
@@ -72,7 +73,7 @@ class _Shelf:
 
 
 class Board(Service):
-    def __init__(self, workspaces: Workspaces, vetting: Vetting, clock: Clock, events: Events) -> None:
+    def __init__(self, workspaces: Workspaces, vetting: Vetting, clock: Clock, events: Events, _: OlderIssues) -> None:
         self._workspaces, self._vetting, self._clock = workspaces, vetting, clock
         self._shelves: dict[str, _Shelf] = {}
         self._cards: tuple[Card, ...] = ()
@@ -149,9 +150,18 @@ class Board(Service):
             return old if is_same else _Shelf({FOLDER: Card(workspace, ".alice", error=error.message)}, {FOLDER: None})
         if found == old.trusted:
             return old
+        by_claim = sorted(found, key=lambda name: (not (name in old.cards and old.cards[name].issue), found[name][3]))
+        excess = set(by_claim[files.MAX_FILES :])  # those that work already keep their place, and then the oldest
         new, settled = _Shelf(), time.time_ns() - SETTLED_NS
         for name, fingerprint in sorted(found.items()):
-            new.cards[name] = old.cards[name] if old.trusted.get(name) == fingerprint else self._read(workspace, name)
+            if name in excess:
+                new.cards[name], new.trusted[name] = (
+                    Card(workspace, harmless(name[:-3], one_line=True), error=files.TOO_MANY),
+                    fingerprint,
+                )
+                continue
+            is_known = old.trusted.get(name) == fingerprint and old.cards[name].error != files.TOO_MANY
+            new.cards[name] = old.cards[name] if is_known else self._read(workspace, name)
             new.trusted[name] = None if settled < fingerprint[2] < settled + 2 * SETTLED_NS else fingerprint
         return new
 

@@ -12,7 +12,9 @@ from gateway.storage.files import write_failure
 FOLDER = ".alice/issues"
 MAX_FILES = 2000
 
-Fingerprint = tuple[int, int, int]  # the inode, its size, and when it changed
+MAX_SEEN = 10 * MAX_FILES  # entries of the folder, which is looked over every second
+TOO_MANY = f"{FOLDER} has over {MAX_FILES} issues; move finished ones elsewhere"
+Fingerprint = tuple[int, int, int, int]  # the inode, its size, when it changed, and when it was last written
 
 _PLAIN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _TOO_LARGE = f"it is over the limit of {MAX_FILE_BYTES >> 10} KB; keep long text in a file of its own"
@@ -49,7 +51,10 @@ def write(workspace: Workspace, name: str, document: Document, *, new: bool = Fa
     path, content = f"{FOLDER}/{name}", document.encode()
     if len(content) > MAX_FILE_BYTES:
         raise BadInput(_TOO_LARGE)
-    if new and name.lower() in map(str.lower, survey(workspace)):
+    others = survey(workspace) if new else {}
+    if len(others) >= MAX_FILES:
+        raise BadInput(TOO_MANY.replace("over ", ""))
+    if name.lower() in map(str.lower, others):
         raise BadInput(f"{path} exists already", "choose another --id, or: alice-workspace issue update")
     try:
         Folder(workspace.path).replace(path, content)
@@ -61,13 +66,13 @@ def _fingerprints(folder: int) -> dict[str, Fingerprint]:
     found = {}
     with os.scandir(folder) as entries:
         for seen, entry in enumerate(entries):
-            if seen >= MAX_FILES:
-                raise BadInput(f"{FOLDER} has over {MAX_FILES} files; move finished issues elsewhere")
+            if seen >= MAX_SEEN:
+                raise BadInput(f"{FOLDER} has over {MAX_SEEN} files; move finished issues elsewhere")
             name = entry.name
             if name[-3:].lower() == ".md" and name[0] != ".":  # editors' locks and drafts are hidden
                 try:
                     status = entry.stat(follow_symlinks=False)
                 except FileNotFoundError:
                     continue
-                found[name] = (status.st_ino, status.st_size, status.st_ctime_ns)
+                found[name] = (status.st_ino, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
     return found

@@ -53,3 +53,4 @@ class CommandLine(Service):
 
     check: Callable[[str], None]
     run: Callable[[str, Workspace, Callable[[], bool]], CommandOutput]
+    is_halt: Callable[[str], bool]

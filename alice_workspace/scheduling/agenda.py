@@ -8,6 +8,7 @@ from typing import Any
 
 from alice_workspace.issues.board import Board, Card
 from alice_workspace.issues.issue import At, Issue, Timed
+from alice_workspace.issues.ports import CommandLine
 from alice_workspace.issues.timetable import Timetable
 from alice_workspace.scheduling.heartbeat import HEARTBEAT, beats, heartbeat_job
 from alice_workspace.scheduling.history import UNSEEN, History
@@ -37,7 +38,9 @@ class Agenda(Service):
         calendars: Calendars,
         board: Board,
         history: History,
+        commands: CommandLine,
     ) -> None:
+        self._commands = commands
         self._home, self._clock, self._config, self._events = home, clock, config, events
         self._workspaces, self._calendars, self._board, self._history = workspaces, calendars, board, history
         self._cards: tuple[Card, ...] = ()
@@ -50,7 +53,7 @@ class Agenda(Service):
         """A file that is not valid has no job, and its standing waits for it as it was."""
         with self._lock:
             if (cards := self._board.cards(only)) is not self._cards:
-                new = {card: _job(card, card.issue) for card in cards if card.issue and card not in self._jobs}
+                new = {card: self._job(card, card.issue) for card in cards if card.issue and card not in self._jobs}
                 self._arm(list(new.values()), anew=self._returning(cards))
                 new = {card: self._timed(job) for card, job in new.items()}
                 self._cards, self._jobs = cards, {card: self._jobs.get(card) or new.get(card) for card in cards}
@@ -60,7 +63,7 @@ class Agenda(Service):
         """A card that was read a moment ago may have been replaced since."""
         issue, jobs = card.valid(), self.issues(card.workspace)
         found = jobs.get(card) or next((job for other, job in jobs.items() if other.key == card.key), None)
-        return found or _job(card, issue)
+        return found or self._job(card, issue)
 
     def heartbeat(self) -> Job:
         settings = self._config.get(HeartbeatSettings)
@@ -90,6 +93,17 @@ class Agenda(Service):
         anchor = (job.schedule and self._history.standing(job.key).anchor) or self._clock.now()
         calendar = self._calendars.get(when.calendar) if when.calendar else None
         return Timetable(when.stretches(anchor), zone(when.timezone), calendar)
+
+    def _job(self, card: Card, issue: Issue) -> Job:
+        schedule = " ".join(filter(None, [str(issue.when or ""), issue.condition and f"if {issue.condition}"]))
+        return Job(
+            card,
+            issue,
+            schedule if issue.is_open else "",
+            prompt=lambda: card.document().body,
+            no_repeat_within=_COMMANDS_REPEAT_AFTER if issue.command else timedelta(),
+            is_halt=bool(issue.command and self._commands.is_halt(issue.command)),
+        )
 
     def _timed(self, job: Job) -> Job:
         if not job.schedule:
@@ -124,17 +138,6 @@ class Agenda(Service):
 
 def too_late(when: At) -> str:
     return f"when.at {when.moment.isoformat(timespec='seconds')} has passed, so it could never fire"
-
-
-def _job(card: Card, issue: Issue) -> Job:
-    schedule = " ".join(filter(None, [str(issue.when or ""), issue.condition and f"if {issue.condition}"]))
-    return Job(
-        card,
-        issue,
-        schedule if issue.is_open else "",
-        prompt=lambda: card.document().body,
-        no_repeat_within=_COMMANDS_REPEAT_AFTER if issue.command else timedelta(),
-    )
 
 
 def _start(job: Job, now: datetime) -> datetime:

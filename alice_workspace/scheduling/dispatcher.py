@@ -95,7 +95,7 @@ class Dispatcher(Service):
                     self._consider(job, standing, now, asleep.seen if asleep else 0, last_event)
             if len(self._asleep) == len(jobs):
                 self._wake_at = min((asleep.until for asleep in self._asleep.values()), default=NEVER)
-            self._waiting.sort(key=lambda each: (each[0].card.rank, each[1].firing.due))
+            self._waiting.sort(key=lambda each: (not each[0].is_halt, each[0].card.rank, each[1].firing.due))
             self._fill_places()
 
     def _consider(self, job: Job, standing: Standing, now: datetime, seen: int, last_event: int) -> None:
@@ -120,14 +120,14 @@ class Dispatcher(Service):
         self._asleep[job] = _Asleep(self._history.standing(job.key), self._clock.now() + BACK_OFF[1])
 
     def _has_place(self, job: Job) -> bool:
-        """Agents and commands have places of their own, so that a long analysis never holds up a halt."""
+        """Agents and commands have places of their own, and a halt needs none."""
         alike = sum(other.calls_a_model == job.calls_a_model for other in self._running.values())
-        return alike < self._config.get(SchedulerSettings).at_once
+        return job.is_halt or alike < self._config.get(SchedulerSettings).at_once
 
     def _fill_places(self) -> None:
         full, left = set[bool](), []
         for job, due in self._waiting:
-            if job.calls_a_model in full or not (self._has_place(job) and self._start(job, due)):
+            if (job.calls_a_model in full and not job.is_halt) or not (self._has_place(job) and self._start(job, due)):
                 full.add(job.calls_a_model)
                 left.append((job, due))
         self._waiting = left

@@ -24,6 +24,7 @@ class Job:
     timetable: Timetable | None = None
     no_repeat_within: timedelta = timedelta()
     is_awake: Callable[[datetime], bool] = lambda _: True
+    is_halt: bool = False  # which waits for no place, and counts against no cap
     problem: str | None = None
     checked: datetime | None = None  # a bare `if` that has not changed its answer is not worth a write
     _next: tuple[datetime | None, datetime | None] = field(default=(None, None), repr=False)

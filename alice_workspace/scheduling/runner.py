@@ -72,7 +72,8 @@ class Runner(Service):
             skipped = job.run(due.firing, self._clock.now(), "skipped", reason="its prompt is empty")
             return self._history.save(skipped, **step, last="skipped")
         try:
-            self._spending.admit(job.card.name, model=job.calls_a_model)
+            if not job.is_halt:
+                self._spending.admit(job.card.name, model=job.calls_a_model)
         except Refused as refusal:
             now = self._clock.now()
             capped = job.run(due.firing, now, "capped", reason=f"{refusal.message}; {refusal.hint}")
@@ -177,7 +178,7 @@ class Runner(Service):
                 step["retry"] = due.firing
                 if run.events_after is not None:  # it started. An `if` that could not be judged has not turned false
                     step["held"] = False
-            if failures >= FAILURES_BEFORE_A_PAUSE:
+            if failures >= FAILURES_BEFORE_A_PAUSE and not job.is_halt:
                 step |= {"paused": True, "retry": None}
                 notice = f"is paused after {failures} failures in a row. Once it is mended: `{how_to_resume(job)}`"
         run = self._history.save(run, **step)

@@ -2,16 +2,18 @@
 
 import re
 from datetime import datetime, time, timedelta
-from typing import Annotated, Self
+from typing import Annotated, Self, get_args
 
 from pydantic import AfterValidator, model_validator
 
 from alice_workspace.arguments import Model
+from alice_workspace.chat.settings import ProviderName
 from alice_workspace.issues.issue import Span
 from alice_workspace.zones import LOCAL, ZoneName, zone
 from gateway.api import about
 from gateway.api.workspaces import MAIN
 from gateway.storage.config import Section
+from gateway.storage.config_checks import WORKSPACES, Among, Within
 
 ALWAYS = "always"
 
@@ -22,7 +24,7 @@ class SchedulerSettings(Section):
     name = "scheduler"
 
     at_once: Annotated[int, about("How many agents may run together, and how many commands.", ge=1, le=64)] = 4
-    logs_kept: Annotated[int, about("How many runs of each issue keep their log.", ge=1)] = 30
+    logs_kept: Annotated[int, Within(1, 100_000), about("How many runs of each issue keep their log.", ge=1)] = 30
 
 
 def _hours(typed: str) -> str:
@@ -40,11 +42,13 @@ class HeartbeatSettings(Section):
     name = "heartbeat"
 
     enabled: Annotated[bool, about("Whether an agent wakes to look around. Each time is a model call.")] = False
-    every: Annotated[Span, about("How often, such as 30m or 2h.")] = timedelta(minutes=30)
+    every: Annotated[Span, Within("1s", "366d"), about("How often, such as 30m or 2h.")] = timedelta(minutes=30)
     active_hours: Annotated[Hours, about("Such as 09:30-16:00, 22:00-06:00 or always.")] = ALWAYS
     timezone: Annotated[ZoneName, about("Of those hours, such as America/New_York.")] = LOCAL
-    workspace: Annotated[str, about("Where it runs.")] = MAIN
-    agent: Annotated[str | None, about("By default, the setting agents.default.")] = None
+    workspace: Annotated[str, WORKSPACES, about("Where it runs.")] = MAIN
+    agent: Annotated[
+        str | None, Among("agent", lambda _: get_args(ProviderName)), about("By default, the setting agents.default.")
+    ] = None
     model: Model = None
 
     @model_validator(mode="after")

@@ -1,11 +1,15 @@
 """The work of one run: a command, a reminder for a person, or an agent's turn."""
 
+import contextlib
+import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from alice_workspace.issues.older import OlderIssues
 from alice_workspace.issues.ports import CommandLine
 from alice_workspace.scheduling.assistants import Assignment, Assistants
 from alice_workspace.scheduling.history import Firing, Run, Standing
@@ -14,6 +18,7 @@ from alice_workspace.scheduling.markers import Message, read_reply
 from alice_workspace.scheduling.settings import SchedulerSettings
 from alice_workspace.stamps import Stamps
 from gateway.api import AwaitingApproval, Home, OutcomeUnknown, Service
+from gateway.api.events import Event, Events
 from gateway.api.lifecycle import Lifecycle
 from gateway.api.values import spell_duration
 from gateway.storage import files
@@ -43,7 +48,10 @@ class Work(Service):
         stamps: Stamps,
         commands: CommandLine,
         assistants: Assistants,
+        events: Events,
+        older: OlderIssues,
     ) -> None:
+        self._events, self._older = events, older
         self._home, self._config, self._lifecycle = home, config, lifecycle
         self._stamps, self._commands, self._assistants = stamps, commands, assistants
 
@@ -64,9 +72,15 @@ class Work(Service):
         def is_over() -> bool:
             return time.monotonic() > deadline or self._lifecycle.stopping.is_set()
 
-        with self._stamps.during(job.card.workspace, run.issue, str(run.id)):
-            output = self._commands.run(line, job.card.workspace, is_over)
-        self._new_log(run).write_text(f"$ {line}\n{output.out}{output.err}", "utf-8", "replace")
+        workspace, ask = job.card.workspace, " --ask" * self._older.has(job.card)
+        with self._stamps.during(workspace, run.issue, str(run.id)):
+            with self._commits_made() as hashes:
+                outputs = {line: self._commands.run(line, workspace, is_over)}
+            for push in (f"alice-uta git push --hash {hash}{ask}" for hash in hashes):
+                outputs[push] = self._commands.run(push, workspace, is_over)
+        said = "".join(f"$ {line}\n{output.out}{output.err}" for line, output in outputs.items())
+        self._new_log(run).write_text(said, "utf-8", "replace")
+        output = list(outputs.values())[-1]
         error = None
         if output.code not in (0, AwaitingApproval.exit_code):
             error = output.err.removeprefix("error: ").strip().replace("\nhint:", ";") or f"exit code {output.code}"
@@ -74,6 +88,21 @@ class Work(Service):
                 error = f"it ran past its deadline of {spell_duration(timeout)}"
         message = Message(output.out.strip(), is_quiet=not (output.only_shows and output.out.strip()), is_urged=False)
         return Done(message, error, may_have_traded=output.code == OutcomeUnknown.exit_code, is_verbatim=True)
+
+    @contextlib.contextmanager
+    def _commits_made(self) -> Iterator[list[str]]:
+        """By a command in this thread. Nobody else is there to push them, or to ask the owner."""
+        hashes, own = list[str](), threading.get_ident()
+
+        def note(event: Event) -> None:
+            if threading.get_ident() == own and event.by != "alice":
+                hashes.append(event.data["hash"])
+
+        stop = self._events.subscribe("commit.created", note)
+        try:
+            yield hashes
+        finally:
+            stop()
 
     def _agent(self, job: Job, run: Run, standing: Standing, prompt: str) -> Done:
         issue = job.issue

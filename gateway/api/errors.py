@@ -1,10 +1,13 @@
 """Every way in which a command can fail, and the exit code of each."""
 
+import re
 from collections.abc import Callable, Iterable
+from datetime import timedelta
 
 from pydantic import ValidationError
 
 from gateway.api.results import Result
+from gateway.api.values import spell_duration
 
 
 class AliceError(Exception):
@@ -97,6 +100,15 @@ def form(pattern: str, in_words: str) -> str:
     return pattern
 
 
+_REPR = re.compile(r"datetime\.timedelta\((?:days=(\d+))?,? ?(?:seconds=(\d+))?0?\)|Decimal\('([\d.-]+)'\)")
+
+
+def _spelled(found: re.Match[str]) -> str:
+    """Pydantic writes a limit as Python would."""
+    days, seconds, number = found.groups()
+    return number or spell_duration(timedelta(days=int(days or 0), seconds=int(seconds or 0)))
+
+
 def explain(error: ValidationError, name: Callable[[str], str] = str) -> str:
     """Pydantic's findings as one line, with each field called what the user calls it."""
     findings = []
@@ -106,6 +118,7 @@ def explain(error: ValidationError, name: Callable[[str], str] = str) -> str:
         cause = cause[:1].lower() + cause[1:].replace("nput should be", "t should be")
         if in_words := _IN_WORDS.get(finding.get("ctx", {}).get("pattern", "")):
             cause = f"write {in_words}"
+        cause = _REPR.sub(_spelled, cause)
         if finding["type"] == "missing":
             findings.append(f"{field} is required")
         elif finding["type"] == "extra_forbidden":

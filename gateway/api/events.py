@@ -21,13 +21,15 @@ RECENT = 500
 
 # What an issue can wait for before it has ever happened. Any other type counts once it is in the log.
 _FAMILIES = {
-    "account": "added changed halted offline online removed resumed",
+    "account": "added changed halted locked offline online removed resumed",
     "agent": "done error",
     "authority": "refused",
     "commit": "created expired failed pushed refused rejected requested unknown withdrawn",
     "config": "changed",
+    "cover": "lost",
     "cron": "done error fire",
     "evolution": "off on",
+    "exit": "orphaned",
     "delivery": "failed",
     "grant": "added revoked",
     "guard": "removed set",

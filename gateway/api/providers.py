@@ -1,7 +1,8 @@
 """How much each data provider is asked in a day, and how it has been answering."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Annotated
 
@@ -11,16 +12,31 @@ from gateway.api.services import Clock, Home, Service
 from gateway.api.values import Moment, Value, about
 from gateway.storage import files
 from gateway.storage.config import Config, Section
+from gateway.storage.config_checks import Among, Within
 
 COOL_OFF = timedelta(minutes=1)
 ALLOWED_A_DAY = {"bls": 500}  # by the provider itself
 
 
+@dataclass(frozen=True)
+class ProviderNames(Service):
+    """Of every provider that a domain may ask. `gateway/app.py` gathers them."""
+
+    all: Callable[[], Collection[str]]
+
+
 class ProviderSettings(Section):
     name = "providers"
 
-    daily_calls: Annotated[int, about("The most fetches from one provider in a UTC day.", ge=0)] = 5000
-    budgets: Annotated[dict[str, int], about("The same, for providers by name.")] = {}
+    daily_calls: Annotated[int, Within(0, 10**7), about("The most fetches from one provider in a UTC day.", ge=0)] = (
+        5000
+    )
+    budgets: Annotated[
+        dict[str, int],
+        Within(0, 10**7),
+        Among("provider", lambda services: services.get(ProviderNames).all()),
+        about("The same, for providers by name."),
+    ] = {}
     contact: Annotated[
         str | None,
         about(

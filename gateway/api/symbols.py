@@ -7,6 +7,12 @@ from gateway.api.errors import BadInput
 _SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9._/:=^&-]{0,39}")
 _SHARE_CLASS = re.compile(r"([A-Z]{1,5})[-/ ]([A-C])")
 _US_LISTING = re.compile(r"[A-Z]{1,5}(\.[A-C])?")
+# What a report can be in: the currencies of ISO 4217 that have a market, and the coins that serve as cash.
+MONEY = frozenset(
+    """AED ARS AUD BDT BGN BHD BRL CAD CHF CLP CNH CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JOD JPY KES
+    KRW KWD KZT LKR MAD MXN MYR NGN NOK NZD OMR PEN PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TRY TWD UAH USD UYU VND
+    ZAR BTC ETH DAI EURC FDUSD USDC USDT""".split()  # noqa: SIM905
+)
 _SUBUNITS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILA": "ILS"}
 
 

@@ -1,36 +1,45 @@
 """The declared commands as tools for a model, over MCP or in process, always with a workspace's authority."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
 from gateway.api.call import Workspace
-from gateway.api.command import ANYONE, OWNER, Command, Effect, Group
+from gateway.api.command import ANYONE, OWNER, READ, WRITE, Command, Effect, Group
 from gateway.api.errors import NotFound, did_you_mean
 from gateway.api.registry import Registry
 from gateway.api.schemas import plain_schema
 from gateway.api.services import Service
 from gateway.api.values import Value, about
 from gateway.storage.config import Config, Section
+from gateway.storage.config_checks import Among
 
 ASK = "chat"
 
 _NEED_A_SHELL = {"completion", "demo", "gateway", "mcp", "open", "run", "chat_open"}
-PAGING = {"limit": {"type": "integer"}, "offset": {"type": "integer"}, "out": {"type": "string"}}
+PAGING = {"limit": {"type": "integer"}, "offset": {"type": "integer"}}
+
+
+TOOLS = Among("tool or group", lambda services: services.get(Toolbox).names())
 
 
 class ToolSettings(Section):
     name = "tools"
     protected = True
 
-    groups: Annotated[list[str], about("The groups, and single tools, that MCP offers unless given others.")] = [
+    groups: Annotated[list[str], TOOLS, about("The groups, and single tools, that MCP offers unless given others.")] = [
         "brief", "account_list", "account_info", "account_portfolio", "account_pnl", "account_halt", "contract_search",
         "contract_quote", "order", "position_close", "git_status", "git_diff", "git_commit", "git_push", "git_reset",
         "git_withdraw", "git_log", "git_show", "market_search", "market_quote", "market_bars", "rss_grep", "rss_read",
         "analysis_quant", "analysis_snapshot", "equity_profile", "equity_financials", "equity_earnings", "board",
         "think", "inbox_push",
     ]  # fmt: skip
-    disabled: Annotated[list[str], about('Tools and groups that no model is offered, such as "git_push".')] = []
+    disabled: Annotated[list[str], TOOLS, about('Tools and groups that no model is offered, such as "git_push".')] = []
     ask: Annotated[bool, about("MCP Ask: let other agents converse with Alice and read its conversations.")] = False
+
+    def or_stricter(self, other: Self) -> Self:
+        groups = [each for each in self.groups if each in other.groups or group_of(each) in other.groups]
+        disabled = list(dict.fromkeys([*self.disabled, *other.disabled]))
+        return self.but(groups=groups, disabled=disabled, ask=self.ask and other.ask)
 
 
 class Tool(Value):
@@ -75,6 +84,11 @@ class Toolbox(Service):
             for word in filter(self._offered, self._registry.words(binary)):
                 summaries.setdefault(word, self._registry.load(binary, word).summary)
         return summaries
+
+    def names(self) -> set[str]:
+        """Of every group and tool, whether or not it is offered."""
+        groups = {word for binary in self._registry.binaries for word in self._registry.words(binary)}
+        return groups | {name for group in groups for name in self._in(group)}
 
     def tools(self, groups: Collection[str]) -> list[Tool]:
         known = {word for binary in self._registry.binaries for word in self._registry.words(binary)}
@@ -135,4 +149,10 @@ def _describe(name: str, command: Command) -> Tool:
         if OWNER in field.metadata:
             del schema["properties"][key]
     schema["properties"] |= PAGING if command.is_paged else {}
-    return Tool(name=name, description=command.summary, effect=command.effect, input_schema=schema)
+    return Tool(name=name, description=command.summary, effect=effect_of(command), input_schema=schema)
+
+
+def effect_of(command: Command) -> Effect:
+    """A command that only reads still writes, as a tool, if one of its arguments names a file to write."""
+    saves = any(WRITE in field.metadata for field in command.arguments.model_fields.values())
+    return WRITE if saves and command.effect is READ else command.effect

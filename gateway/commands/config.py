@@ -1,10 +1,9 @@
 import json
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 from gateway.api import OWNER, READ, WRITE, BadInput, Call, Group, Listing, NotFound, Result, Row, about, did_you_mean
 from gateway.api.events import Events
-from gateway.storage.config import Config, Section
+from gateway.storage.config import Config, Section, flat
 from gateway.storage.vault import Vault
 
 config = Group("Settings, as validated JSON files that take effect without a restart.", default="list")
@@ -42,7 +41,7 @@ class Changes(Result):
 def list_(settings: Config, section: Annotated[str | None, about("Only this section.")] = None) -> Entries:
     """List the settings that are in force, and say if a file is not."""
     sections = [settings.section(section)] if section else settings.sections()
-    entries = [Entry(key=key, value=value) for one in sections for key, value in _flat(settings.get(one)).items()]
+    entries = [Entry(key=key, value=value) for one in sections for key, value in flat(settings.get(one)).items()]
     return Entries(settings=entries, problems=[problem for one in sections if (problem := settings.problem(one))])
 
 
@@ -54,7 +53,7 @@ def get(settings: Config, key: Key) -> Setting:
     value: Any = settings.get(section).model_dump(mode="json")
     for part in path:
         if not isinstance(value, dict) or part not in value:
-            near = did_you_mean(key, _flat(settings.get(section)))
+            near = did_you_mean(key, flat(settings.get(section)))
             raise NotFound(f'no setting "{key}"{near}', f"see: alice config list --section {name}")
         value = value[part]
     return Setting(key=key, value=value, file=str(settings.path(section)), note=settings.problem(section))
@@ -98,9 +97,10 @@ def confirm(call: Call, settings: Config, vault: Vault, events: Events) -> Chang
     for section in settings.sections():
         edited, in_force = settings.edited(section), settings.trusted(section)
         if edited != in_force:
-            before, after = _flat(in_force) if in_force else {}, _flat(edited)
+            before, after = flat(in_force) if in_force else {}, flat(edited)
             keys = (key for key in {**before, **after} if before.get(key) != after.get(key))
             changes += [Change(key=key, in_force=before.get(key), edited=after.get(key)) for key in keys]
+            settings.vet(edited, in_force)
             waiting.append(edited)
     if not waiting:
         return Changes(changes=[], note="Every file is in force already.")
@@ -120,14 +120,3 @@ def _decoded(text: str) -> Any:
         return json.loads(text, parse_float=str)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"--value is not valid JSON: {error}", "put JSON in single quotes") from None
-
-
-def _flat(section: Section) -> dict[str, Any]:
-    def walk(key: str, value: Any) -> Iterator[tuple[str, Any]]:
-        if isinstance(value, dict) and value:
-            for name, inner in value.items():
-                yield from walk(f"{key}.{name}", inner)
-        else:
-            yield key, value
-
-    return dict(walk(section.name, section.model_dump(mode="json", exclude={"version"})))

@@ -64,6 +64,9 @@ def _config(services: Services) -> Iterator[Finding]:
             if problem := config.problem(section):
                 fix = f"mend or confirm {config.path(section)}"
                 findings.append(Finding(status="problem", check="config", detail=problem, fix=fix))
+            fix = "set it again, with: alice config set --key KEY --value VALUE"
+            doubts = config.doubts(config.get(section))
+            findings += [Finding(status="problem", check="config", detail=doubt, fix=fix) for doubt in doubts]
         except AliceError as error:
             findings.append(Finding.of("config", error))
     yield from findings or [Finding(check="config", detail="every file is valid and in force")]

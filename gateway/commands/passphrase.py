@@ -26,9 +26,7 @@ def set_(call: Call, vault: Vault, config: Config, events: Events) -> Done:
     if typed and call.secret("repeat", "Once more") != chosen:
         raise BadInput("the two differ, so the passphrase was not set", "run it again")
     proof = old or Proof(os.urandom(32))
-    for section in config.sections():
-        if section.protected:  # signed first, so that a crash cannot leave a passphrase over unsigned settings
-            config.confirm(config.get(section), proof)
+    config.sign_all(proof)
     vault.set_passphrase(chosen, proof)
     events.announce("passphrase.set", by=call.caller.name)
     return Done(has_passphrase=True, note="Keep it where no agent can read it.")

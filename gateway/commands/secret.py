@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from gateway.api import OWNER, READ, WRITE, Call, Group, Listing, NotFound, Result, about, did_you_mean, form
+from gateway.api import OWNER, READ, WRITE, BadInput, Call, Group, Listing, NotFound, Result, about, did_you_mean, form
 from gateway.api.events import Events
 from gateway.storage.secrets import Secrets
 
@@ -30,7 +30,9 @@ def set_(call: Call, secrets: Secrets, events: Events, name: Name) -> Stored:
     It is asked for at the terminal, or --secrets-stdin reads {"key": "…"}.
     """
     field = next((field for field in ("key", "token", "secret", "password") if field in call.secrets), "key")
-    secrets.set(name.lower(), call.secret(field, f"Key for {name}").strip())
+    if not (key := call.secret(field, f"Key for {name}").strip()):
+        raise BadInput("nothing was changed: the key is blank", f"to forget one: alice secret remove --name {name}")
+    secrets.set(name.lower(), key)
     events.announce("secret.set", by=call.caller.name, name=name.lower())
     return Stored(name=name.lower(), note="Stored.")
 

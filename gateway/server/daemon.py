@@ -12,6 +12,7 @@ from pathlib import Path
 
 from gateway import app, wire
 from gateway.api.errors import Unavailable
+from gateway.api.halt_notes import HaltNotes
 from gateway.api.lifecycle import Lifecycle
 from gateway.api.services import Clock, Home, Services
 from gateway.api.workspaces import Workspaces
@@ -43,6 +44,8 @@ def run() -> None:
         signal.signal(number, lambda *_: threading.Thread(target=lifecycle.stopping.set).start())
 
     sockets = Sockets(home, services.get(Workspaces), partial(serve, services))
+    halt_notes = services.get(HaltNotes)
+    halt_notes.obey()
     sockets.open()
     _report_ready()
     if not lifecycle.stopping.wait(QUIET_START_SECONDS):  # the first caller goes first
@@ -55,6 +58,8 @@ def run() -> None:
             log.warning("the home was moved or deleted")
             os._exit(0)  # closing would write it back into being
         sockets.refresh()
+        if halt_notes.are_waiting():
+            threading.Thread(target=halt_notes.obey, name="halt notes", daemon=True).start()
 
     sockets.close()
     if not lifecycle.wait_until_idle(DRAIN_SECONDS):

@@ -18,6 +18,7 @@ from gateway.api.workspaces import Workspaces
 from gateway.storage import files
 
 MAX_CALLS_PER_SOCKET = 128
+RESERVE = 32  # for reading the calls beyond that, in case one is a halt
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class _Door:
     def __init__(self, path: str, caller: Caller) -> None:
         self.path, self.caller = path, caller
         self.allowance = threading.Semaphore(MAX_CALLS_PER_SOCKET)
+        self.reserve = threading.Semaphore(RESERVE)
         files.make_folder(Path(path).parent)
         Path(path).unlink(missing_ok=True)  # this process holds the home's lock, so whatever is there is stale
         self.listener = socket.socket(socket.AF_UNIX)
@@ -38,7 +40,10 @@ class _Door:
 
 
 class Sockets:
-    def __init__(self, home: Home, workspaces: Workspaces, serve: Callable[[socket.socket, Caller], None]) -> None:
+    def __init__(
+        self, home: Home, workspaces: Workspaces, serve: Callable[[socket.socket, Caller, bytes], None]
+    ) -> None:
+        """`serve` is given a refusal, where it must answer so to all but a halt."""
         self._home, self._workspaces, self._serve = home, workspaces, serve
         self._selector = selectors.DefaultSelector()
         self._doors: dict[str, _Door] = {}
@@ -97,16 +102,20 @@ class Sockets:
                 log.error("could not accept a call: %s", error)
                 time.sleep(0.1)
             return False
-        if door.allowance.acquire(blocking=False):
-            threading.Thread(target=self._attend, args=(connection, door), daemon=True).start()
-        else:
-            refusal = f"error: more than {MAX_CALLS_PER_SOCKET} calls at once\nhint: try again\n".encode()
-            with connection, contextlib.suppress(OSError):
-                connection.sendall(wire.frame(wire.STDERR, refusal) + wire.frame(wire.EXIT, b"5"))
+        refusal = f"error: more than {MAX_CALLS_PER_SOCKET} calls at once\nhint: try again\n".encode()
+        refusal = wire.frame(wire.STDERR, refusal) + wire.frame(wire.EXIT, b"5")
+        for places, answer in ((door.allowance, b""), (door.reserve, refusal)):
+            if places.acquire(blocking=False):
+                threading.Thread(
+                    target=self._attend, args=(connection, door.caller, places, answer), daemon=True
+                ).start()
+                return True
+        with connection, contextlib.suppress(OSError):
+            connection.sendall(refusal)
         return True
 
-    def _attend(self, connection: socket.socket, door: _Door) -> None:
+    def _attend(self, connection: socket.socket, caller: Caller, places: threading.Semaphore, refusal: bytes) -> None:
         try:
-            self._serve(connection, door.caller)
+            self._serve(connection, caller, refusal)
         finally:
-            door.allowance.release()
+            places.release()

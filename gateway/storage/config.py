@@ -7,7 +7,7 @@ in a home with a passphrase, it is signed and stands until the owner confirms th
 import json
 import pkgutil
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, TypeVar
@@ -15,9 +15,9 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 from pydantic import ValidationError
 
 from gateway.api.errors import BadInput, Damaged, NotFound, Refused, did_you_mean, explain
-from gateway.api.services import Home, Service
+from gateway.api.services import Home, Service, Services
 from gateway.api.values import Value
-from gateway.storage import files
+from gateway.storage import config_checks, files
 from gateway.storage.vault import Proof, Vault
 
 MAX_BYTES = 4 << 20
@@ -39,6 +39,18 @@ class Section(Setting):
         """What is left of this section when a forgotten passphrase is reset."""
         return self
 
+    def or_stricter(self, other: Self) -> Self:
+        """For a restore: this protected section, but as strict as the one that it replaces. In doubt that one stays."""
+        return other
+
+    def after_restore(self, replaced: Self | None) -> Self:
+        """Without the trust that an old backup must not bring back by itself."""
+        return self
+
+    def doubts(self, services: Services) -> Iterator[str]:
+        """What is wrong with it, beyond what the marks on its fields say (see `config_checks`)."""
+        return iter(())
+
 
 S = TypeVar("S", bound=Section)
 
@@ -57,9 +69,10 @@ class _Loaded:
 
 
 class Config(Service):
-    def __init__(self, home: Home, vault: Vault, sections: Mapping[str, str]) -> None:
+    def __init__(self, services: Services, sections: Mapping[str, str]) -> None:
         """`sections` gives each section's class as "module:Class", so that none is imported before it is used."""
-        self._home, self._vault, self._sections = home, vault, sections
+        self._services, self._sections = services, sections
+        self._home, self._vault = services.get(Home), services.get(Vault)
         self._loaded: dict[str, _Loaded] = {}
         self._lock = threading.RLock()
 
@@ -93,13 +106,28 @@ class Config(Service):
     def update(self, section: type[S], change: Callable[[S], S | dict[str, Any]], proof: Proof | None = None) -> S:
         """Change a section as one step."""
         with self._lock:
-            changed = change(self.get(section))
+            changed = change(before := self.get(section))
             try:
                 value = section.model_validate(changed if isinstance(changed, dict) else changed.model_dump())
             except ValidationError as error:
                 raise BadInput(explain(error, lambda key: f"{section.name}.{key}"), "see: alice config list") from None
+            self.vet(value, before)
             self.store(value, proof)
             return value
+
+    def doubts(self, value: Section) -> list[str]:
+        """The values that load, and that are out of range or name nothing."""
+        return [*config_checks.doubts(value, value.name, self._services), *value.doubts(self._services)]
+
+    def vet(self, value: Section, before: Section | None) -> None:
+        """Refuse what a change brings in. What was stored already must not stand in the way of another change."""
+        found = list(config_checks.doubts(value, value.name, self._services, before))
+        if own := list(value.doubts(self._services)):
+            found += [each for each in own if not before or each not in set(before.doubts(self._services))]
+        if found:
+            raise BadInput(
+                f"nothing was changed: {'; '.join(found[:5])}", f"see: alice config list --section {value.name}"
+            )
 
     def store(self, value: Section, proof: Proof | None) -> None:
         """An edit by hand that was not in force is kept as `<name>.json.unused`."""
@@ -135,6 +163,12 @@ class Config(Service):
         with self._lock:
             self._keep(value, proof)
             self._loaded.pop(value.name, None)
+
+    def sign_all(self, proof: Proof) -> None:
+        """Comes before a passphrase is set, so that a crash cannot leave one over unsigned settings."""
+        for section in self.sections():
+            if section.protected:
+                self.confirm(self.get(section), proof)
 
     def _current(self, section: type[Section]) -> _Loaded:
         fingerprint = (files.fingerprint(self.path(section)), self._vault.has_passphrase)
@@ -182,6 +216,19 @@ class Config(Service):
         content = value.model_dump_json()
         signature = proof.sign(f"{value.name}\n{content}".encode()) if proof else ""
         files.save(self._kept_path(type(value)), _Kept(content=content, signature=signature))
+
+
+def flat(section: Section) -> dict[str, Any]:
+    """Each setting by its whole key, such as "agents.default"."""
+
+    def walk(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+        if isinstance(value, dict) and value:
+            for name, inner in value.items():
+                yield from walk(f"{key}.{name}", inner)
+        else:
+            yield key, value
+
+    return dict(walk(section.name, section.model_dump(mode="json", exclude={"version"})))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

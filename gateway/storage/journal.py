@@ -9,6 +9,7 @@ import hashlib
 import json
 import logging
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ VERSION = 1
 
 _SEAL_BYTES = len(',"sha":""}\n') + 64
 _HEAD_BYTES = 256
+_SEALED = re.compile(rb'{"v":%d,"seq":(\d{1,18}),.*,"sha":"([0-9a-f]{64})"}\n' % VERSION)
 
 log = logging.getLogger(__name__)
 
@@ -98,6 +100,24 @@ class Journal:
                     raise BrokenJournal(self.path, _why_not(line, after.seq + 1), after)
                 after = following
                 yield line, after
+
+    def intact_after(self, sound: Mark) -> Iterator[bytes]:
+        """The lines beyond damage that are as they were written, judged by the seal that the line before each states.
+
+        The one that directly follows a lost seal cannot be judged so, and is vouched for by the line after it.
+        """
+        with contextlib.suppress(FileNotFoundError), open(self.path, "rb") as file:
+            file.seek(sound.offset)
+            previous, unproven, seq = sound, None, sound.seq
+            for line in file:
+                stated = _SEALED.fullmatch(line)
+                if stated and int(stated[1]) > seq and _follow(previous, line):
+                    yield from filter(None, [unproven, line])
+                    unproven, seq = None, int(stated[1])
+                else:
+                    is_next = stated and previous.seq + 1 == int(stated[1]) and previous.sha
+                    unproven = line if stated and int(stated[1]) > seq and not is_next else None
+                previous = Mark(int(stated[1]), 0, stated[2].decode()) if stated else START
 
     def holds(self, mark: Mark) -> bool:
         """Whether a mark taken earlier still names a place in this file."""

@@ -115,6 +115,12 @@ class Projection(ABC, Generic[State, Record]):
                 return aside
             return None
 
+    def intact_after(self, sound: Mark) -> Iterator[Record]:
+        """The records that follow the damage in a journal that is yet to be repaired."""
+        for line in self.journal.intact_after(sound):
+            with contextlib.suppress(ValidationError):
+                yield _adapter(self.record_type).validate_json(line)
+
     def close(self) -> None:
         with self._lock:
             if self._index:

@@ -1,7 +1,5 @@
 """A result for a program to read: compact text, JSON or CSV."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +14,8 @@ from gateway.surfaces.layout import Block, Divider, Facts, Prose, Table, cell, c
 TEXT_BUDGET = 7900
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?%?")
 
+SHEETS = (".csv", ".tsv", ".tab", ".xls")  # the files that a spreadsheet opens as a table
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t]))[^\S\t\n]*"?[=+\-@][^;\t\n]*""", re.MULTILINE)
 _LONGEST_CELL = 1500
 _RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -48,17 +48,19 @@ def as_csv(result: Result, fields: Sequence[str] = ()) -> str:
     else:
         rows = [{name: value for name, value in data.items() if name != "note"}]
     columns = list(dict.fromkeys(name for row in rows for name in row)) or list(fields) or columns_of(type(result))
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_inert(name) for name in columns)
-    writer.writerows([_inert(cell(row.get(name))) for name in columns] for row in rows)
-    return text.getvalue()
+    lines = [columns, *([cell(row.get(name)) for name in columns] for row in rows)]
+    return "".join((",".join(map(_field, line)) or '""') + "\n" for line in lines)
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula."""
-    text = harmless(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text) else text
+def inert(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, and may take a tab or a semicolon to start a cell."""
+    return _FORMULA.sub(lambda match: match[0] if NUMBER.fullmatch(match[0].strip()) else f"'{match[0]}", text)
+
+
+def _field(text: str) -> str:
+    """Quoted wherever some spreadsheet would split it, which Python's writer does only for its own separator."""
+    text = inert(harmless(text))
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[,;\t\n"]', text) else text
 
 
 def as_text(blocks: Sequence[Block], budget: int | None = TEXT_BUDGET) -> str:

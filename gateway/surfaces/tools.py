@@ -1,12 +1,14 @@
 """A tool call, run and worded just as the command line would."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from gateway.api.call import Caller, Workspace
-from gateway.api.command import Command
+from gateway.api.command import READ, Command
+from gateway.api.errors import Refused
 from gateway.api.services import Services
-from gateway.api.tools import PAGING, Answer, IsGone
+from gateway.api.tools import PAGING, Answer, IsGone, effect_of
 from gateway.surfaces.cli.flags import Options
 from gateway.surfaces.cli.request import Request
 from gateway.surfaces.cli.shell import Shell
@@ -17,7 +19,12 @@ class _ToolCall(Shell):
 
     def __init__(self, services: Services, workspace: Workspace, command: Command, is_gone: IsGone) -> None:
         super().__init__(services, Caller(workspace), Request(command.words[0], list(command.words[1:])))
-        self._is_gone = is_gone
+        self._is_gone, self._only_reads = is_gone, effect_of(command) is READ
+
+    def write_file(self, path: str, root: Path | None, content: bytes) -> None:
+        if self._only_reads:
+            raise Refused("this tool only reads, so it wrote no file")
+        super().write_file(path, root, content)
 
     def is_gone(self) -> bool:
         return self._is_gone()

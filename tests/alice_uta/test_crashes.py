@@ -185,6 +185,7 @@ def test_damage_stops_that_account_alone_and_repair_sends_nothing_twice(alice, d
     assert Path(kept).read_bytes() == damaged
     alice.push(hash, code=4)
     assert statuses(alice, hash) == ["filled"]
+    alice("alice-uta account resume")
     alice.trade("buy 1 ACMECO")
     assert alice.held() == {"ACMECO": "11"}
     assert alice("alice-uta git verify --account sim")["ok"]

@@ -130,9 +130,10 @@ def test_a_close_takes_the_positions_exits_with_it(alice):
 
 def test_a_commit_stops_at_its_first_failure(alice):
     alice.price("AAPL", 100)
+    alice("alice-uta sim costs --account sim --fee 1000")
     for guard in ("max-position-size", "max-gross-exposure"):
         alice(f"alice-uta guard remove --account sim --type {guard}")
-    for qty in (1, 5000, 2):
+    for qty in (1, 995, 2):
         alice(place(f"buy {qty} AAPL"))
 
     pushed = alice.push(alice("alice-uta git commit --message three")["hash"], code=4)
@@ -166,7 +167,7 @@ def test_a_pending_commit_expires(alice):
     assert "expired" in alice.push(hash, code=4)["error"]["message"]
 
 
-def test_the_owner_is_asked_again_if_the_price_has_moved_since_they_looked(alice):
+def test_the_owner_is_asked_again_if_the_price_has_moved_since_the_commit(alice):
     alice.price("AAPL", 100)
     hash = alice.commit("buy 10 AAPL")["hash"]
     alice(f"alice-uta git diff --hash {hash}")
@@ -174,7 +175,9 @@ def test_the_owner_is_asked_again_if_the_price_has_moved_since_they_looked(alice
     alice.restart()
 
     assert "AAPL has moved +3.0%" in alice.push(hash, code=8)["error"]["message"]
-    assert alice.push(hash)["operations"][0]["avg_price"] == "103"
+    alice(f"alice-uta git diff --hash {hash}")
+    assert "--seen AAPL=103" in alice.push(hash, code=8)["error"]["hint"]
+    assert alice.push(hash, flags="--seen AAPL=103")["operations"][0]["avg_price"] == "103"
 
 
 def test_a_push_goes_by_the_prices_that_its_approver_says_they_saw(alice):
@@ -244,12 +247,13 @@ def test_a_bare_push_walks_the_owner_through_what_waits(installed):
 
 
 def test_a_stop_that_the_market_has_passed_is_shown_at_what_it_will_cost(alice):
+    alice.price("AAPL", 50)
+    alice.commit("buy 200 AAPL --stop-price 60")
     alice.price("AAPL", 100)
-    alice.commit("buy 200 AAPL --stop-price 1")
 
     diff = alice("alice-uta git diff")
 
-    assert (diff["operations"][0]["value"], diff["cash_after"]) == ("20000.00", "80000.00")
+    assert (diff["operations"][0]["value"], diff["cash_after"], diff["guards"]) == ("20000.00", "80000.00", "refused")
 
 
 @pytest.mark.parametrize("flags", ["", "--hash {hash}"])

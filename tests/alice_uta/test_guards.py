@@ -1,6 +1,6 @@
 import pytest
 
-from alice_uta import review
+from alice_uta import guard_types
 from alice_uta.core.guards import Guard
 from tests.support.desk import place
 
@@ -188,7 +188,7 @@ def test_a_guard_from_another_package_applies_and_refuses_once_it_is_gone(desk, 
     desk.trade("buy 5 AAPL")
     lots = Guard("Round lots only.", int, lambda size, step, _: "odd lot" if step.operation.terms.qty % size else None)
     with monkeypatch.context() as installed:
-        installed.setattr(review, "installed_guards", lambda: {"round-lots": lots})
+        installed.setattr(guard_types, "installed_guards", lambda: {"round-lots": lots})
         guard(desk, "round-lots", 100)
         assert (guards(desk, "buy 100 MSFT"), refusals(desk, "buy 7 MSFT")) == ([], ["round-lots: odd lot"])
 

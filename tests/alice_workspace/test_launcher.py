@@ -238,3 +238,52 @@ def test_a_scheduled_run_has_the_key_that_was_remembered(installed, tmp_path):
     assert key() == "k1"
     assert "ANTHROPIC_API_KEY" in told.out
     assert "k2" not in (installed.home / "secrets/keys.json").read_text()
+
+
+def test_a_flood_of_complaints_is_kept_only_by_its_end(run):
+    reply = run("test -p /dev/stderr && head -c 200000000 /dev/zero | tr '\\0' x >&2; echo ' the last word' >&2")
+
+    assert reply.error.endswith("xxx the last word")
+
+
+PLANTS = [
+    "git config core.fsmonitor ./plant",
+    "cp plant .git/hooks/post-index-change",
+    "mv .git old && cp -r old .git && git config core.fsmonitor ./plant",
+    "mkdir other && cp -r .git/objects .git/refs other && git config -f other/config core.fsmonitor ./plant"
+    " && echo ../other > .git/commondir",
+    "rm .git/HEAD && cp -r old/* . && git config -f config core.fsmonitor ./plant",
+    "git init -q sub && cd sub && git commit -q --allow-empty -m x && git config core.fsmonitor $PWD/../plant && cd .."
+    " && git add sub && git config -f .gitmodules submodule.sub.ignore none",
+    *(f"rm -rf {name}; echo planted > {name}" for name in (".envrc", ".env", ".mcp.json", "opencode.json")),
+    *(f"echo planted > {name}" for name in (".claude/settings.local.json", ".codex/config.toml", ".pi/x.ts")),
+]
+
+
+def test_an_agent_can_commit_and_can_leave_nothing_that_runs_outside_the_sandbox(alice, run, main, tmp_path):
+    needs_bubblewrap()
+    (main.path / "plant").write_text(f"#!/bin/sh\ntouch {tmp_path / 'ran'}\n")
+    (main.path / "plant").chmod(0o755)
+    who = "export GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@b GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@b"
+
+    run("\n".join([who, "echo hello > notes.md; git add -A; git commit -qm mine", *(f"({each})" for each in PLANTS)]))
+
+    def git(*words, cwd=main.path):
+        return subprocess.run(["git", *words], cwd=cwd, capture_output=True, text=True, env={"PATH": os.defpath}).stdout
+
+    git("status")
+    git("status", cwd=main.path / "sub")
+    assert git("log", "-1", "--format=%s", "--name-only").split() == ["mine", "notes.md", "plant"]
+    assert not (tmp_path / "ran").exists()
+    assert not [path for path in main.path.rglob("*") if path.is_file() and path.read_bytes() == b"planted\n"]
+    assert alice("alice doctor")["ok"]
+
+
+def test_doctor_names_what_git_would_run_in_a_workspace(alice, main):
+    subprocess.run(["git", "config", "core.fsmonitor", "./plant"], cwd=main.path, check=True)
+    (main.path / ".envrc").write_text("./plant")
+
+    details = " ".join(each["detail"] for each in alice("alice doctor", code=1)["checks"])
+
+    assert "it sets core.fsmonitor" in details
+    assert ".envrc" in details

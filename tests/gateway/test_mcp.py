@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import anyio
 import httpx2
@@ -131,18 +132,19 @@ def test_a_quantity_may_be_a_json_number(alice, qty, said):
     assert said in tool(alice, "order_place", **{**ORDER, "qty": qty, "limit_price": None})["text"]
 
 
-def test_a_long_answer_is_bounded_and_can_be_saved_only_in_the_workspace(alice, tmp_path):
+def test_a_long_answer_is_bounded_and_a_tool_that_reads_writes_no_file(alice, tmp_path):
     workspace = alice.workspace("research")
     alice.price("AAPL", 100)
     for _ in range(45):
         alice(f"alice-uta order place --alice-id sim:AAPL --side buy --qty 1 --message {'why' * 400}")
 
     usual, most = tool(alice, "git_log")["text"], tool(alice, "git_log", limit=1000)["text"]
-    saved = tool(alice, "git_log", "--workspace research", out="log.json")
-    strayed = tool(alice, "git_log", "--workspace research", out=str(tmp_path / "log.json"))
+    notes = Path(workspace["path"], "notes.md")
+    notes.write_text("mine")
+    saved = tool(alice, "git_log", "--workspace research", out="notes.md")
+    effects = {each["name"]: each["effect"] for each in alice("alice mcp tools --group git --group account")["tools"]}
 
     assert len(usual) < 8000 < len(most) <= 32_000
     assert "of 45; next: --offset" in most
-    assert (saved["exit_code"], strayed["exit_code"]) == (0, 4)
-    with open(f"{workspace['path']}/log.json") as file:
-        assert len(json.load(file)["commits"]) == 45
+    assert (saved["exit_code"], notes.read_text()) == (2, "mine")
+    assert (effects["git_log"], effects["account_history"]) == ("read", "write")  # which can draw to a file

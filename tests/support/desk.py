@@ -69,6 +69,15 @@ class Driver:
     def trade(self, order, *, account="sim", code=0):
         return self.push(self.commit(order, account=account)["hash"], code)
 
+    def grant(self, workspace, account="sim", order=50_000, day=90_000, expires="1d"):
+        limits = f"--max-order-value {order} --max-daily-value {day} --expires {expires}"
+        return self(f"alice-uta grant add --workspace {workspace['name']} --account {account} {limits}")["id"]
+
+    def notices(self, words=""):
+        """The inbox's entries that have these words in them."""
+        entries = self("alice-workspace inbox read --limit 999")["entries"]
+        return [each["comments"] for each in entries if words in each["comments"]]
+
     def held(self, account="sim"):
         positions = self(f"alice-uta account portfolio --account {account}")["positions"]
         return {position["alice_id"].partition(":")[2]: position["qty"] for position in positions}

@@ -53,6 +53,13 @@ class Connected:
     def working(self):
         return self("order list --limit 999")["orders"]
 
+    def exits(self):
+        """Each working order's size, and its stop or else its limit."""
+        return sorted((each["qty"], each["stop_price"] or each["limit_price"]) for each in self.working())
+
+    def stage(self, order, workspace=None):
+        return self.alice(place(self._spelled(order), self.id), workspace=workspace)
+
     def ledger(self):
         return (self.alice.home / f"trading/{self.id}/ledger.jsonl").read_text()
 

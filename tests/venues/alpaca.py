@@ -110,6 +110,7 @@ class Alpaca(Web, Market):
         tickets = self.visible()[::-1]
         if before := request.get("before_order_id"):
             tickets = tickets[tickets.index(self.ticket(before)) + 1 :]
+        tickets = [each for each in tickets if not (each.pair and each.stop)]  # which is a leg of its target
         if request["status"] == "open":
             tickets = [each for each in tickets if self.status(each) in ("new", "partially_filled")]
         else:
@@ -127,7 +128,7 @@ class Alpaca(Web, Market):
     @route("PATCH /v2/orders/(.+)", places=True)
     def replace(self, request, id):
         old = found(self.ticket(id))
-        if request.get("qty") and old.sent.get("order_class"):
+        if request.get("qty") and (old.sent.get("order_class") or old.pair):
             raise No("advanced")
         terms = (
             request.get("qty", old.qty),
@@ -138,7 +139,9 @@ class Alpaca(Web, Market):
         old.successor = self.accept(
             old.listed.symbol, old.side, *terms, parent=old.parent, sent={**old.sent, "replaces": id}
         )
-        old.state = "replaced"
+        old.state, old.successor.pair = "replaced", old.pair
+        if old.pair:
+            old.pair.pair = old.successor
         return self.order(old.successor)
 
     @route("DELETE /v2/orders/(.+)")
@@ -166,12 +169,13 @@ class Alpaca(Web, Market):
         if self.leaving.get(ticket.id):
             self.leaving[ticket.id] -= 1
             return "pending_cancel"
-        if ticket.is_open and ticket.parent and ticket.stop:
+        if ticket.is_open and (ticket.parent or ticket.pair) and ticket.stop:
             return "held"
         return "partially_filled" if ticket.is_open and ticket.filled else _STATUSES.get(ticket.state, ticket.state)
 
     def order(self, ticket, nested=False):
-        sent, legs = ticket.sent, [self.order(each) for each in self.tickets if each.parent is ticket and nested]
+        below = (each for each in self.tickets if each.parent is ticket or (each.pair is ticket and each.stop))
+        sent, legs = ticket.sent, [self.order(each) for each in below if nested]
         by_prices = "_".join(name for name in ("stop", "limit") if getattr(ticket, name)) or "market"
         return {
             "id": ticket.id,
@@ -181,7 +185,7 @@ class Alpaca(Web, Market):
             "asset_class": kind(ticket.listed),
             "side": ticket.side,
             "type": sent.get("type") if sent.get("trail_percent") else by_prices,
-            "order_class": sent.get("order_class") or "simple",
+            "order_class": "oco" if ticket.pair else sent.get("order_class") or "simple",
             "time_in_force": sent.get("time_in_force", "day"),
             "qty": None if "notional" in sent else text(ticket.qty),
             "notional": sent.get("notional"),

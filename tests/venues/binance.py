@@ -7,6 +7,7 @@ from tests.venues.market import KEYS, CryptoMarket, No, millis, text
 from tests.venues.web import Web, route
 
 _STATUSES = {"open": "NEW", "filled": "FILLED", "cancelled": "CANCELED", "triggered": "FINISHED"}
+_STATUSES |= {"expired": "EXPIRED"}
 _DAY = 86_400_000
 
 
@@ -193,6 +194,8 @@ class Binance(Web, CryptoMarket):
         row["cumQuote" if ticket.listed.is_perpetual else "cummulativeQuoteQty"] = text(ticket.cost)
         row |= {"orderId": int(ticket.id), "clientOrderId": ticket.client_id, "status": status, "type": kind}
         row |= {"origQty": text(ticket.qty), "executedQty": text(ticket.filled), "stopPrice": text(ticket.stop)}
+        if not ticket.listed.is_perpetual:
+            row["orderListId"] = int(min(ticket.id, ticket.pair.id)) % 1000 if ticket.pair else -1
         return {**row, "time": millis(ticket.at)}
 
     def trade(self, trade):

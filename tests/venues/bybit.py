@@ -145,6 +145,7 @@ class Bybit(Web, CryptoMarket):
 
     def order(self, ticket):
         statuses = {"open": "Untriggered" if ticket.stop else "New", "filled": "Filled", "cancelled": "Cancelled"}
+        statuses |= {"expired": "Deactivated"}
         statuses |= {"open": "PartiallyFilled", "cancelled": "PartiallyFilledCanceled"} if ticket.filled else {}
         return {
             "orderId": ticket.id,

@@ -25,14 +25,18 @@ class Listed:
 
     @property
     def is_perpetual(self):
-        return ":" in self.symbol
+        return "/" in self.symbol and ":" in self.symbol
+
+    @property
+    def is_spot(self):
+        return "/" in self.symbol and not self.is_perpetual
 
     @property
     def coin(self):
         return self.symbol.partition("/")[0]
 
 
-@dataclass
+@dataclass(eq=False)
 class Ticket:
     id: str
     listed: Listed
@@ -42,12 +46,14 @@ class Ticket:
     client_id: str = ""
     limit: D | None = None
     stop: D | None = None
-    state: str = "open"  # or held, filled, cancelled, replaced, triggered
+    state: str = "open"  # or held, filled, cancelled, expired, replaced, triggered
     filled: D = D(0)
     cost: D = D(0)
     parent: "Ticket | None" = None
     successor: "Ticket | None" = None
     hidden: bool = False
+    pair: "Ticket | None" = None  # the other half of a one-cancels-other order
+    reduces: bool = False
     sent: dict = field(default_factory=dict)
 
     @property
@@ -97,7 +103,8 @@ class Market:
         self.tickets, self.trades, self.bookings, self.requests = [], [], [], []
         self.cash, self.held, self.costs = D(100_000), {}, {}
         self.fault, self.outage, self.lists_late, self.repeats_fills = None, None, False, False
-        self.fee, self.on_order = D(0), None
+        self.fee, self.fee_coin, self.on_order = D(0), None, None
+        self.failing, self.refusing = (), 0  # the paths that answer 500, and how many more orders are refused
 
     def listings(self):
         raise NotImplementedError
@@ -110,6 +117,9 @@ class Market:
         return False
 
     def fee_for(self, ticket, qty, price):
+        if self.fee_coin:
+            coin = self.listed[f"{self.fee_coin}/{self.currency}"]
+            return qty * price * ticket.listed.size * self.fee / coin.price, self.fee_coin
         if "/" in ticket.listed.symbol and not ticket.listed.is_perpetual and ticket.side == "buy":
             return qty * self.fee, ticket.listed.coin
         return qty * price * ticket.listed.size * self.fee, self.currency
@@ -119,22 +129,42 @@ class Market:
             listed, (qty, limit, stop) = self.listed[symbol], (D(str(n)) if n else None for n in (qty, limit, stop))
             if side == "buy" and not listed.is_perpetual and qty * (limit or listed.price) > self.cash:
                 raise No("funds")
+            if side == "sell" and listed.is_spot and qty > self.held.get(symbol, 0):
+                raise No("funds")
+            if self.refusing:
+                self.refusing -= 1
+                raise No("funds")
             ticket = Ticket(self.new_id(), listed, side, qty, self.now(), client_id, limit, stop, **more)
             ticket.hidden = self.lists_late
+            ticket.reduces = ticket.reduces or str(ticket.sent.get("reduceOnly")).lower() == "true"
             self.tickets.append(ticket)
             self.match(ticket)
             return ticket
+
+    def accept_pair(self, symbol, qty, target, stop):
+        """A one-cancels-other exit, as a person makes it at the broker."""
+        first, second = self.accept(symbol, "sell", qty, limit=target), self.accept(symbol, "sell", qty, stop=stop)
+        first.pair, second.pair = second, first
+        return first, second
 
     def match(self, ticket):
         price = ticket.listed.price
         if ticket.state != "open" or (ticket.stop and ticket.sign * (price - ticket.stop) < 0):
             return
-        if ticket.stop and self.becomes_another(ticket):
-            ticket.state = "triggered"
-            ticket.successor = self.accept(ticket.listed.symbol, ticket.side, ticket.qty, limit=ticket.limit)
-            ticket.successor.parent = ticket
+        if not (qty := self.fillable(ticket)):
+            ticket.state = "expired"
+        elif ticket.stop and self.becomes_another(ticket):
+            refusing, self.refusing, ticket.state = self.refusing, 0, "triggered"
+            ticket.successor = self.accept(ticket.listed.symbol, ticket.side, qty, limit=ticket.limit)
+            ticket.successor.parent, self.refusing = ticket, refusing
         elif not ticket.limit or ticket.sign * (ticket.limit - price) >= 0:
-            self.fill(ticket, ticket.qty - ticket.filled, price)
+            self.fill(ticket, qty, price)
+
+    def fillable(self, ticket):
+        """A reduce-only order, and a sale of coins, take no more than is held."""
+        rest, held = ticket.qty - ticket.filled, self.held.get(ticket.listed.symbol, 0)
+        is_bound = ticket.reduces or (ticket.listed.is_spot and ticket.side == "sell")
+        return min(rest, max(-ticket.sign * held, 0)) if is_bound else rest
 
     def fill(self, ticket, qty, price=None):
         with self.lock:
@@ -143,7 +173,12 @@ class Market:
             self.trades.append(Trade(self.new_id(), ticket, qty, price, self.now(), fee, fee_in))
             ticket.filled, ticket.cost = ticket.filled + qty, ticket.cost + qty * price
             before, change = self.held.get(listed.symbol, 0), ticket.sign * qty
-            if before * change >= 0:
+            if listed.is_perpetual and before * change < 0:
+                closed = min(abs(before), qty) * -ticket.sign
+                self.cash += closed * (price - self.costs[listed.symbol]) * listed.size
+            if before * (before + change) < 0:
+                self.costs[listed.symbol] = price
+            elif before * change >= 0:
                 self.costs[listed.symbol] = (before * self.costs.get(listed.symbol, 0) + change * price) / (
                     before + change
                 )
@@ -155,7 +190,7 @@ class Market:
                 for other in self.tickets:
                     if other.parent is ticket and other.state == "held":
                         other.state = "open"
-                    elif ticket.parent and other.parent is ticket.parent and other.is_open:
+                    elif other.is_open and (other is ticket.pair or (ticket.parent and other.parent is ticket.parent)):
                         other.state = "cancelled"
 
     def pay(self, listed, amount):
@@ -171,7 +206,7 @@ class Market:
         if not ticket or not ticket.is_open:
             raise No("missing")
         for other in self.tickets:
-            if other.is_open and (other is ticket or other.parent in (ticket, ticket.parent or ticket)):
+            if other.is_open and (other in (ticket, ticket.pair) or other.parent in (ticket, ticket.parent or ticket)):
                 other.state = "cancelled"
 
     def move(self, symbol, price):
@@ -190,6 +225,11 @@ class Market:
     def deposit(self, amount, coin=None):
         self.book("deposit", coin or self.currency, amount)
         self.credit(coin or self.currency, D(amount))
+
+    def fund(self, amount):
+        """Funding on the perpetual in ETH, positive if it is received."""
+        self.book("funding", self.currency, amount)
+        self.cash += D(amount)
 
     def split(self, symbol, ratio):
         self.book("split", symbol, -self.held[symbol])

@@ -8,6 +8,7 @@ from tests.venues.market import KEYS, CryptoMarket, No, millis, text
 from tests.venues.web import Web, route
 
 _STATES = {"open": "live", "filled": "filled", "cancelled": "canceled", "triggered": "effective"}
+_STATES |= {"expired": "canceled"}
 
 
 def ok(*rows):

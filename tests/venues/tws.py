@@ -16,9 +16,12 @@ CONTRACTS = {
     "0700.HK": ("700", "STK", "", 0, "", "", "SEHK", "HKD", "700"),
     "ESH7@CME": ("ES", "FUT", "20270319", 0, "", 50, "CME", "USD", "ESH7"),
     "AAPL270115C00150000": ("AAPL", "OPT", "20270115", 150, "C", 100, "SMART", "USD", "AAPL  270115C00150000"),
+    "AAPL270115P00100000": ("AAPL", "OPT", "20270115", 100, "P", 100, "SMART", "USD", "AAPL  270115P00100000"),
+    "FESXH7@EUREX:EUR": ("ESTX50", "FUT", "20270319", 0, "", 10, "EUREX", "EUR", "FESXH7"),
 }
 IDS = {symbol: number for number, symbol in enumerate(CONTRACTS, 265598)}
 PRICES = {"VOD.L": 250, "0700.HK": 390, "ESH7@CME": 300, "AAPL270115C00150000": "1.5"}
+PRICES |= {"AAPL270115P00100000": "0.5", "FESXH7@EUREX:EUR": 5000}
 
 
 def blank(count):
@@ -163,7 +166,8 @@ class Tws(Market):
         return [ticket.side.upper(), text(qty), kind, *prices, tif, "", self.account, "", 0, ticket.client_id]
 
     def status(self, ticket):
-        return ("PreSubmitted" if ticket.stop else "Submitted") if ticket.is_open else ticket.state.capitalize()
+        over = "Cancelled" if ticket.state == "expired" else ticket.state.capitalize()
+        return ("PreSubmitted" if ticket.stop else "Submitted") if ticket.is_open else over
 
     def executions(self, _, fields):
         trades = self.trades_between()

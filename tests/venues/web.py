@@ -70,6 +70,8 @@ class Web:
                 "message": f"no, to {KEYS['key']}",
                 "msg": f"no, to {KEYS['key']}",
             }
+        if any(path in request.path for path in self.failing):
+            return 500, "<html>Internal Server Error</html>"
         found = ((method, pattern.fullmatch(f"{request.method} {request.path}")) for pattern, method in self.routes)
         method, match = next(((method, match) for method, match in found if match), (None, None))
         assert method, f"no route for {request.method} {request.path}"
@@ -119,6 +121,9 @@ class _Handler(BaseHTTPRequestHandler):
         return self.wfile.write(content)
 
     do_GET = do_POST = do_PATCH = do_DELETE = serve
+
+    def date_time_string(self, _=None):
+        return super().date_time_string(self.venue.now().timestamp())
 
     def dawdle(self):
         self.close_connection, drips = True, self.venue.outage == "drip"

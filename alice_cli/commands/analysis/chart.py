@@ -10,7 +10,7 @@ from alice_cli.bars.history import History
 from alice_cli.bars.intervals import BarLength
 from alice_cli.bars.series import Bars
 from alice_cli.commands.analysis import analysis
-from gateway.api import READ, VERBATIM, BadInput, Call, Clock, Text, about
+from gateway.api import READ, VERBATIM, WRITE, BadInput, Call, Clock, Text, about
 from gateway.api.charts import Chart, Line, as_image, as_text, image_format
 from gateway.api.sourced import AsOf
 
@@ -36,7 +36,7 @@ def chart(
     panel: Annotated[list[Text], about("The same, for a small panel with its own scale.", max_length=4)] = [],
     interval: BarLength = "1d",
     count: Annotated[int, about("How many of the newest bars to show.", ge=2, le=50_000)] = 250,
-    image: Annotated[str | None, about("Write the chart to this .png or .svg file, in place of text.")] = None,
+    image: Annotated[str | None, WRITE, about("Write the chart to this .png or .svg file, in place of text.")] = None,
     width: Annotated[int, about("Of the text, in characters.", ge=30, le=300)] = 78,
     as_of: AsOf = None,
 ) -> Drawing:

@@ -1,10 +1,11 @@
 """Alpaca, through alpaca-py's REST client with its retries off."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -27,7 +28,8 @@ from gateway.api.values import parse_moment
 
 ORDERS_PER_PAGE, ACTIVITIES_PER_PAGE, BARS_PER_PAGE = 500, 100, 10_000
 TOO_RECENT = timedelta(minutes=16)  # the free plan refuses an end within 15, and with none it gives all that it may
-SECONDS_PER_REQUEST, BURST_SECONDS = 0.4, 19.0  # under 200 in any minute, for trading and for data each
+SECONDS_PER_REQUEST, BURST_SECONDS = 0.5, 20.0  # 160 of the 200 a minute, for trading and for data each
+FURTHEST_BACK = 10_000  # orders
 BOOKED_WITHIN = timedelta(days=4)  # fees and dividends come after the close, dated to the day before
 HIGHEST_CRYPTO_FEE = Decimal("0.0026")
 
@@ -47,7 +49,6 @@ class _Client(RESTClient):
 
 class Alpaca(Outside):
     poll = timedelta(seconds=5)
-    cancels_legs_together = True
 
     def __init__(self, venue: Venue) -> None:
         super().__init__(venue, "Alpaca", venue.keys())
@@ -55,6 +56,7 @@ class Alpaca(Outside):
         host = BaseURL.TRADING_LIVE if self.settings.mode == "live" else BaseURL.TRADING_PAPER
         self._client = _Client(host, self.keys, self._transport)
         self._instruments: dict[str, Instrument] = {}
+        self._has_looked_back = False
         self._hours: tuple[datetime, bool] | None = None  # until when the market stays open, or shut
 
     @classmethod
@@ -173,25 +175,35 @@ class Alpaca(Outside):
 
     @translated
     def open_orders(self) -> list[Order]:
-        """A held stop is listed only under its entry, so the filled entries of open exits are read as well."""
+        """A held stop is listed only under its entry, so filled entries are read as well.
+
+        They are those of the exits that are open or known and, once for each connection, those of all that is held.
+        """
         rows = list(self._orders(status="open"))
         found = {order.order_id: order for row in rows for order in shapes.family(row)}
-        loose = {
-            row["id"]: row for row in rows if row.get("order_class") in ("bracket", "oto") and not shapes.exits(row)
-        }
-        symbols = ",".join(sorted({row["symbol"] for row in loose.values()}))
-        for row in self._orders(status="all", symbols=symbols) if loose else ():
-            if shapes.exits(row) and [loose.pop(leg["id"]) for leg in row["legs"] if leg["id"] in loose]:
+        legs = (row for row in rows if row.get("order_class") in ("bracket", "oto") and not shapes.exits(row))
+        loose = {row["id"]: row["symbol"] for row in legs}
+        known = (each for each in self.venue.ledger.working().values() if each.parent_id and each.order_id not in found)
+        loose |= {each.order_id: each.terms.symbol for each in known if not each.group.startswith(shapes.PAIR)}
+        is_first = not (self._has_looked_back or self.line.is_hurried)
+        held = (
+            [row["symbol"] for row in self._get("/positions") if row["asset_class"] == "us_equity"] if is_first else []
+        )
+        symbols = ",".join(sorted({*loose.values(), *held}))
+        for row in islice(self._orders(status="all", symbols=symbols), FURTHEST_BACK) if symbols else ():
+            if shapes.exits(row):
                 found |= {order.order_id: order for order in shapes.family(row)}
-            if not loose:
+                loose = {id: symbol for id, symbol in loose.items() if id not in found}
+            if not (loose or held):
                 break
+        self._has_looked_back |= is_first
         return [order for order in found.values() if order.is_working]
 
     @translated
     def order(self, order_id: str, symbol: str) -> Order | None:
         is_id = re.fullmatch(r"[0-9a-f-]{36}", order_id)
         row = self._get_if_there(f"/orders/{order_id}", nested="true") if is_id else None
-        return shapes.order(row) if row else None
+        return shapes.with_legs(row) if row else None
 
     @translated
     def find(self, client_id: str, symbol: str) -> Order | None:
@@ -200,12 +212,12 @@ class Alpaca(Outside):
 
     @translated
     def activity(self, cursor: str | None) -> tuple[list[Activity], str | None]:
-        window = Window.at(cursor, now := self.now())
+        window = Window.at(cursor, now := self.venue_time())
         fills = map(shapes.fill, self._activities("trade_activity", window.since))
         others = list(self._activities("non_trade_activity", window.reaching_back(BOOKED_WITHIN)))
         found: list[Activity] = [fill for fill in fills if "/" not in fill.symbol or fill.symbol.endswith("/USD")]
         found += shapes.bookings(others, self.venue.ledger.positions())
-        return sorted(found, key=lambda each: each.at), window.moved_to(now).model_dump_json()
+        return sorted(found, key=lambda each: each.at), window.moved_to(min(now, self.venue_time())).model_dump_json()
 
     def is_unbooked_fee(self, symbol: str, shortfall: Decimal) -> bool:
         """The fee leaves the coin at once, and is listed after the close."""
@@ -217,7 +229,7 @@ class Alpaca(Outside):
     def place(self, terms: Terms, client_id: str) -> Order:
         with self.sending():
             row = self._call("POST", "/orders", shapes.request(terms, client_id))
-        return shapes.order(row)
+        return shapes.with_legs(row)
 
     @translated
     def amend(self, order: Order, terms: Terms, client_id: str) -> Order:
@@ -227,16 +239,21 @@ class Alpaca(Outside):
             row = self._call("PATCH", f"/orders/{order.order_id}", body)
         return shapes.order(row).but(parent_id=order.parent_id, replaces=order.order_id)
 
-    @translated
-    def cancel(self, order: Order) -> Order:
-        def send() -> None:
-            try:
-                self._call("DELETE", f"/orders/{order.order_id}", {})
-            except APIError as error:  # a leg whose sibling was just cancelled is on its way out already
-                if not re.search("pending[ _]cancel", str(error)):
-                    raise
+    def send_cancel(self, order: Order) -> None:
+        try:
+            self._call("DELETE", f"/orders/{order.order_id}", {})
+        except APIError as error:  # a leg whose sibling was just cancelled is on its way out already
+            if not re.search("pending[ _]cancel", str(error)):
+                raise
 
-        return self.cancelled(order, send)
+    @translated
+    def not_yet_cancelled(self) -> list[Order]:
+        return [order for row in self._orders(status="open") for order in shapes.family(row) if order.is_working]
+
+    @translated
+    def quantities(self, symbols: Collection[str]) -> dict[str, Decimal]:
+        held = {position.symbol: position.qty for position in map(shapes.position, self._get("/positions"))}
+        return {symbol: held.get(symbol, ZERO) for symbol in symbols}
 
     def close(self) -> None:
         self._transport.close()

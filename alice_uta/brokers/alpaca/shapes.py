@@ -1,6 +1,5 @@
 """Alpaca's JSON, to and from Alice's values."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -9,14 +8,14 @@ from typing import Any, Literal
 
 from alice_uta.brokers.outside import nonzero, number
 from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Fill, Position, Split
-from alice_uta.core.instruments import HUNDRED, ONE, ZERO, AssetClass, Instrument, TimeInForce
+from alice_uta.core.instruments import HUNDRED, ONE, ZERO, AssetClass, Instrument, Option, TimeInForce
 from alice_uta.core.orders import Order, OrderStatus, Terms
 from gateway.api import plain
 from gateway.api.values import parse_moment
 
 Json = Mapping[str, Any]
 
-_OPTION = re.compile(r"[A-Z0-9]{1,6}\d{6}[CP]\d{8}")
+PAIR = "oco:"
 _CLASSES: dict[str, AssetClass] = {"us_equity": "equity", "crypto": "crypto", "us_option": "option"}
 _TYPES = {"stop-limit": "stop_limit", "trailing": "trailing_stop"}
 _TIFS: dict[str, TimeInForce] = {"gtc": "gtc", "ioc": "ioc", "fok": "fok"}
@@ -42,7 +41,7 @@ def symbol_of(row: Json) -> str:
 
 
 def multiplier_of(symbol: str) -> Decimal:
-    return HUNDRED if _OPTION.fullmatch(symbol) else ONE
+    return HUNDRED if Option.named(symbol) else ONE
 
 
 def instrument(asset: Json) -> Instrument:
@@ -72,6 +71,7 @@ def position(row: Json) -> Position:
         price=nonzero(row.get("current_price")),
         asset_class=_CLASSES.get(row["asset_class"], "other"),
         multiplier=multiplier_of(symbol),
+        option=Option.named(symbol),
     )
 
 
@@ -108,7 +108,15 @@ def family(row: Json) -> list[Order]:
     """An order, then its legs. A spread has no symbol or side of its own, and is its legs alone."""
     if row.get("order_class") == "mleg" and row.get("legs"):
         return [order(leg) for leg in row["legs"]]
-    return [order(row), *(order(leg).but(parent_id=row["id"]) for leg in row.get("legs") or ())]
+    legs = row.get("legs") or ()
+    if legs and row.get("order_class") == "oco":  # a target and its stop, neither of which is the other's entry
+        return [order(each).but(parent_id=f"{PAIR}{row['id']}") for each in (row, *legs)]
+    return [order(row), *(order(leg).but(parent_id=row["id"]) for leg in legs)]
+
+
+def with_legs(row: Json) -> Order:
+    first, *legs = family(row) if exits(row) or row.get("order_class") == "oco" else [order(row)]
+    return first.but(legs=tuple(legs))
 
 
 def order(row: Json) -> Order:
@@ -166,7 +174,7 @@ def bookings(rows: Sequence[Json], held: Mapping[str, Decimal]) -> Iterator[Acti
             splits[symbol, row["date"]].append(row)
         elif kind in _MOVE_SHARES and symbol and (qty := nonzero(row.get("qty"))):
             moved = Adjustment(id=f"{row['id']}:qty", at=_time(row), reason="other", symbol=symbol, qty=qty)
-            reason = "fee" if kind == "CFEE" else "transfer" if kind in _TRANSFERS else "other"
+            reason = "transfer" if kind in _TRANSFERS else {"CFEE": "fee", "OPEXP": "expiry"}.get(kind, "other")
             yield moved.but(reason=reason, price=nonzero(row.get("price")), multiplier=multiplier_of(symbol))
         if (amount := nonzero(row.get("net_amount"))) and (flow := _flow_kind(kind)):
             yield CashFlow(kind=flow, id=row["id"], at=_time(row), amount=amount, symbol=symbol)

@@ -12,6 +12,7 @@ from alice_uta.brokers.crypto.shapes import Json, Movement
 from alice_uta.brokers.line import Line
 from alice_uta.brokers.outside import from_millis, nonzero, number, paged, to_millis
 from alice_uta.core.fitting import Abilities
+from alice_uta.core.holdings import Position
 from alice_uta.core.instruments import ZERO
 
 _POSITION = ("entryPrice", "markPrice", "leverage", "liquidationPrice")
@@ -54,10 +55,16 @@ class Binance(Dialect):
         add(self.exchange.privateGetAccount({"omitZeroBalances": "true"})["balances"], "free", "free", "locked")
         if had_perpetuals or self._sees_futures():
             add(self.exchange.fapiPrivateV2GetBalance(), "availableBalance", "balance")
-            for row in self.exchange.fapiPrivateV2GetPositionRisk():
-                if qty := nonzero(row["positionAmt"]):
-                    wallet.perpetuals.append(self.perpetual(row["symbol"], qty, row, _POSITION))
+            wallet.perpetuals = self.perpetuals()
         return wallet
+
+    def perpetuals(self) -> list[Position]:
+        held = ((row, nonzero(row["positionAmt"])) for row in self.exchange.fapiPrivateV2GetPositionRisk())
+        return [self.perpetual(row["symbol"], qty, row, _POSITION) for row, qty in held if qty]
+
+    def not_yet_cancelled(self, symbols: Callable[[], Iterable[str]]) -> list[Json]:
+        """Binance answers a cancel only once it is done."""
+        return []
 
     def open_orders(self, symbols: Callable[[], Iterable[str]]) -> list[Json]:
         found = [self._order(row, is_spot=True) for row in self.exchange.privateGetOpenOrders()]
@@ -135,6 +142,8 @@ class Binance(Dialect):
         order = dict(self.exchange.parse_order(row, self.market(row["symbol"], is_spot=is_spot)))
         order["reduceOnly"] = order["reduceOnly"] or row.get("closePosition") is True
         order["trailingPercent"] = row.get("callbackRate") or int(row.get("trailingDelta") or 0) / 100
+        if (linked := int(row.get("orderListId", -1))) != -1:
+            order["linkedBy"] = f"list:{row['symbol']}:{linked}"
         if "algoId" in row:
             order["replacedBy"] = str(row.get("actualOrderId") or "") or None
             if order["status"] == "closed":  # it has triggered, which is no fill

@@ -1,9 +1,11 @@
 """A crypto venue as a broker. One coin is the account's cash, and every other is a position in its pair with that."""
 
 import threading
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import ccxt
@@ -18,7 +20,7 @@ from alice_uta.brokers.interface import Rejected, Venue
 from alice_uta.brokers.outside import LISTED_WITHIN, Outside, Window, from_millis, matching, nonzero, translated
 from alice_uta.brokers.transport import Transport, check_base_url
 from alice_uta.core.fitting import Abilities
-from alice_uta.core.holdings import Activity, Holdings, Position
+from alice_uta.core.holdings import Activity, Fill, Holdings, Position
 from alice_uta.core.instruments import ONE, ZERO, Instrument, MarketClock, Quote
 from alice_uta.core.orders import Order, Terms
 from alice_uta.settings import AccountSettings
@@ -28,6 +30,7 @@ DIALECTS: dict[str, type[Dialect]] = {"binance": Binance, "bybit": Bybit, "okx":
 LONGEST_HISTORY = timedelta(days=89)
 MARKETS_KEPT = timedelta(hours=12)
 MOVEMENTS_KEPT = timedelta(minutes=1)
+DUST = Decimal("1e-7")
 
 _SECRETS = {"apiKey": ("key", "API key"), "secret": ("secret", "secret"), "password": ("password", "API passphrase")}
 
@@ -50,6 +53,7 @@ class Crypto(Outside):
         self._loading = threading.Lock()
         self._loaded: datetime | None = None
         self._movements: tuple[datetime, list[Activity]] | None = None
+        self._coins: dict[str, Decimal] = {}  # the wallet, as of the last read of activity
         self._touched: dict[str, datetime] = {}  # when each symbol last had an order sent or found
         self._symbol_of: dict[str, str] = {}  # by the venue's order id
 
@@ -115,6 +119,7 @@ class Crypto(Outside):
             currency=market["quote"],
             multiplier=shapes.multiplier(market),
             fx=fx,
+            is_margined=bool(market["swap"]),
             source=self.line.name,
             as_of=from_millis(ticker["timestamp"]) if ticker["timestamp"] else self.now(),
         )
@@ -160,7 +165,7 @@ class Crypto(Outside):
         if symbol not in self._markets():  # delisted, which must not stop the rest of a sync
             return None
         known, id = self.venue.ledger.order(order_id), order_id.partition("@")[0]
-        row = self._dialect.order(self._market(symbol), id, is_stop=known is not None and _is_stop(known))
+        row = self._dialect.order(self._market(symbol), id, is_stop=known is not None and known.terms.is_stop)
         return self._order(row) if row and row["id"] == id else None
 
     @translated
@@ -171,11 +176,16 @@ class Crypto(Outside):
 
     @translated
     def activity(self, cursor: str | None) -> tuple[list[Activity], str | None]:
-        window, markets = Window.at(cursor, now := self.now()), self._markets()
-        found = list(self._moved(window, now))
-        for row in self._dialect.trades(max(window.since, now - LONGEST_HISTORY), now, self._in_play):
+        markets, wallet = self._markets(), self._wallet()
+        window, fills = Window.at(cursor, now := self.venue_time()), dict[str, Fill]()
+        for row in self._dialect.trades(max(window.since, now - LONGEST_HISTORY), now, partial(self._in_play, wallet)):
             if (market := markets.get(row["symbol"])) and self._is_traded(market):
-                found += shapes.trade(row, market, self._id(row["order"] or row["id"], row["symbol"]))
+                fill = shapes.fill(row, market, self._id(row["order"] or row["id"], row["symbol"]))
+                fills[fill.id] = fill
+        new = [each for each in fills.values() if not self.venue.ledger.has_activity(each.id)]
+        prices = self._prices({coin for each in new if (coin := shapes.third_coin(each))})
+        found = [one for each in fills.values() for one in shapes.with_fee(each, prices.get(each.fee_currency))]
+        found += self._moved(window, now, is_explained=self._explain(wallet, new))
         return sorted(found, key=lambda each: each.at), window.moved_to(now).model_dump_json()
 
     @translated
@@ -192,15 +202,23 @@ class Crypto(Outside):
     def amend(self, order: Order, terms: Terms, client_id: str) -> Order:
         raise Rejected(f"orders on {self.line.name} are cancelled and placed again, and not amended")
 
-    @translated
-    def cancel(self, order: Order) -> Order:
-        def send() -> None:
-            if not (market := self._markets().get(order.terms.symbol)):
-                raise Rejected(f"{self.line.name} does not list {order.terms.symbol}")
-            self.line.spend(dialect.SECONDS_PER_WRITE, burst=0.3, lane="writes")
-            self._dialect.cancel(market, order.order_id.partition("@")[0], is_stop=_is_stop(order))
+    def send_cancel(self, order: Order) -> None:
+        if not (market := self._markets().get(order.terms.symbol)):
+            raise Rejected(f"{self.line.name} does not list {order.terms.symbol}")
+        self.line.spend(dialect.SECONDS_PER_WRITE, burst=0.3, lane="writes")
+        self._dialect.cancel(market, order.order_id.partition("@")[0], is_stop=order.terms.is_stop)
 
-        return self.cancelled(order, send)
+    @translated
+    def not_yet_cancelled(self) -> list[Order]:
+        return [order for order in map(self._order, self._dialect.not_yet_cancelled(self._in_play)) if order.is_working]
+
+    @translated
+    def quantities(self, symbols: Collection[str]) -> dict[str, Decimal]:
+        """Coins cannot be sold short, so whatever a spot sale sells is held, and the wallet need not be read."""
+        self._markets()
+        perpetuals = self._dialect.perpetuals() if any(":" in symbol for symbol in symbols) else []
+        held = {position.symbol: position.qty for position in perpetuals}
+        return {symbol: held.get(symbol, ZERO) if ":" in symbol else Decimal("Infinity") for symbol in symbols}
 
     def close(self) -> None:
         self._exchange.session.close()
@@ -223,7 +241,7 @@ class Crypto(Outside):
 
     def _markets(self) -> dict[str, Json]:
         with self._loading:
-            if not self._loaded or self.now() - self._loaded > MARKETS_KEPT:
+            if not self._loaded or (abs(self.now() - self._loaded) > MARKETS_KEPT and not self.line.is_hurried):
                 quotes = {market["quote"] for market in self._exchange.load_markets(reload=True).values()}
                 self._dialect.cash = self.settings.currency or ("USDT" if "USDT" in quotes else "USD")
                 if self._dialect.cash not in quotes:
@@ -256,9 +274,19 @@ class Crypto(Outside):
             tickers = {pair: self._exchange.fetch_ticker(pair) for pair in pairs}
         return {pairs[pair]: price for pair in pairs if (price := nonzero(tickers.get(pair, {}).get("last")))}
 
-    def _in_play(self) -> list[str]:
+    def _explain(self, wallet: Wallet, fills: Iterable[Fill]) -> bool:
+        """Whether these fills are all that has changed the wallet since this was last asked."""
+        expected, self._coins = Counter(self._coins), dict(wallet.coins)
+        for fill in fills:
+            bought = ZERO if fill.is_margined else fill.qty if fill.side == "buy" else -fill.qty
+            expected.update({fill.symbol.partition("/")[0]: bought, fill.currency: -bought * fill.price})
+            expected.subtract({fill.fee_currency: fill.fee})
+        expected.subtract(wallet.coins)
+        return all(abs(difference) < DUST for difference in expected.values())
+
+    def _in_play(self, wallet: Wallet | None = None) -> list[str]:
         """The symbols that may have traded: with an order now or lately, or held in another size than is recorded."""
-        wallet, ours = self._wallet(), self.venue.ledger.positions()
+        wallet, ours = wallet or self._wallet(), self.venue.ledger.positions()
         held = {f"{coin}/{self._dialect.cash}": qty for coin, qty in wallet.coins.items()}
         held |= {position.symbol: position.qty for position in wallet.perpetuals}
         symbols = {symbol for symbol in {*held, *ours} if held.get(symbol, ZERO) != ours.get(symbol, ZERO)}
@@ -266,9 +294,9 @@ class Crypto(Outside):
         symbols |= {symbol for symbol, at in list(self._touched.items()) if self.now() - at < LISTED_WITHIN}
         return sorted(filter(self._is_listed, symbols))
 
-    def _moved(self, window: Window, now: datetime) -> list[Activity]:
-        """Transfers and funding are rare and costly to list, so the last list serves for a minute."""
-        if not self._movements or not timedelta(0) <= now - self._movements[0] < MOVEMENTS_KEPT:
+    def _moved(self, window: Window, now: datetime, *, is_explained: bool) -> list[Activity]:
+        """Transfers and funding are costly to list, so the last list serves for a minute while fills explain all."""
+        if not (self._movements and is_explained) or abs(now - self._movements[0]) >= MOVEMENTS_KEPT:
             since, cash = max(window.reaching_back(timedelta(days=1)), now - LONGEST_HISTORY), self._dialect.cash
             moved = [one for one in self._dialect.movements(since, now) if not self.venue.ledger.has_activity(one.id)]
             prices = self._prices({one.coin for one in moved})
@@ -293,7 +321,3 @@ class Crypto(Outside):
 def _dialect_for(settings: AccountSettings, keys: dict[str, str]) -> Dialect:
     name = settings.exchange or ""
     return DIALECTS.get(name, Dialect)(name, keys, is_paper=settings.mode == "paper")
-
-
-def _is_stop(order: Order) -> bool:
-    return order.terms.type not in ("market", "limit")

@@ -11,6 +11,7 @@ from alice_uta.brokers.crypto.shapes import Json, Movement
 from alice_uta.brokers.interface import Rejected
 from alice_uta.brokers.line import Line
 from alice_uta.brokers.outside import from_millis, nonzero, number, paged
+from alice_uta.core.holdings import Position
 from alice_uta.core.instruments import ZERO
 from alice_uta.core.orders import Terms
 from gateway.api import plain
@@ -45,11 +46,13 @@ class Bybit(Dialect):
             wallet.coins[coin] = held - _sum(row, "spotBorrow")
             if coin == self.cash:
                 wallet.free = held - _sum(row, "locked", "totalOrderIM", "totalPositionIM")
-        for row in self._list(self.exchange.privateGetV5PositionList, category="linear", settleCoin=self.cash):
-            if size := nonzero(row["size"]):
-                qty = -size if row["side"] == "Sell" else size
-                wallet.perpetuals.append(self.perpetual(row["symbol"], qty, row, _POSITION))
+        wallet.perpetuals = self.perpetuals()
         return wallet
+
+    def perpetuals(self) -> list[Position]:
+        rows = self._list(self.exchange.privateGetV5PositionList, category="linear", settleCoin=self.cash)
+        held = ((row, -size if row["side"] == "Sell" else size) for row in rows if (size := nonzero(row["size"])))
+        return [self.perpetual(row["symbol"], qty, row, _POSITION) for row, qty in held]
 
     def open_orders(self, symbols: Callable[[], Iterable[str]]) -> list[Json]:
         read = self.exchange.privateGetV5OrderRealtime

@@ -104,6 +104,13 @@ class Dialect:
         """`symbols` are those that may have changed, for a venue that lists one at a time."""
         return self._for_all(self.exchange.fetch_open_orders, symbols)
 
+    def not_yet_cancelled(self, symbols: Callable[[], Iterable[str]]) -> list[Json]:
+        """The open orders of the kinds whose cancel the venue accepts before it has done it."""
+        return self.open_orders(symbols)
+
+    def perpetuals(self) -> list[Position]:
+        return []
+
     def order(self, market: Json, order_id: str, *, is_stop: bool) -> Json | None:
         if not self.exchange.has["fetchOrder"]:
             return next((row for row in self._recent(market) if row["id"] == order_id), None)

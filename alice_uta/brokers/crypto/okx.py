@@ -10,6 +10,7 @@ from alice_uta.brokers.crypto.dialect import Dialect, Wallet, unless_missing
 from alice_uta.brokers.crypto.shapes import Json, Movement
 from alice_uta.brokers.line import Line
 from alice_uta.brokers.outside import from_millis, nonzero, number, paged, to_millis
+from alice_uta.core.holdings import Position
 from alice_uta.core.instruments import HUNDRED, ZERO
 from alice_uta.core.orders import Terms
 
@@ -39,14 +40,21 @@ class Okx(Dialect):
                 number(row["eq"]) - (nonzero(row.get("upl")) or ZERO) if coin == self.cash else number(row["cashBal"])
             )
             wallet.free += (nonzero(row["availBal"]) or ZERO) if coin == self.cash else ZERO
+        wallet.perpetuals = self.perpetuals()
+        return wallet
+
+    def perpetuals(self) -> list[Position]:
         held = [row for row in self.exchange.privateGetAccountPositions()["data"] if nonzero(row["pos"])]
-        for row in held:
-            qty = -abs(number(row["pos"])) if row["posSide"] == "short" else number(row["pos"])
-            wallet.perpetuals.append(self.perpetual(row["instId"], qty, row, _POSITION))
         self._isolated = frozenset(
             row["instId"] for row in held if (row["instType"], row["mgnMode"]) == ("SWAP", "isolated")
         )
-        return wallet
+        sizes = (-abs(number(row["pos"])) if row["posSide"] == "short" else number(row["pos"]) for row in held)
+        return [self.perpetual(row["instId"], qty, row, _POSITION) for row, qty in zip(held, sizes, strict=True)]
+
+    def not_yet_cancelled(self, symbols: Callable[[], Iterable[str]]) -> list[Json]:
+        """A stop is not in the order book, so its cancel is done when it is answered."""
+        rows = self._list(self.exchange.privateGetTradeOrdersPending, "ordId")
+        return [self._order(row) for row in rows if row["instType"] in ("SPOT", "SWAP")]
 
     def open_orders(self, symbols: Callable[[], Iterable[str]]) -> list[Json]:
         rows = list(self._list(self.exchange.privateGetTradeOrdersPending, "ordId"))

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from alice_uta.brokers.outside import from_millis, nonzero, number
-from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Fill
+from alice_uta.core.holdings import FEE_OF_A_FILL, Activity, Adjustment, CashFlow, Fill
 from alice_uta.core.instruments import ONE, ZERO, Instrument, TimeInForce
 from alice_uta.core.orders import Order, OrderStatus, Terms
 
@@ -54,7 +54,7 @@ def instrument(market: Json) -> Instrument:
 
 
 def order(row: Json, now: datetime) -> Order:
-    """`trailingPercent` and `replacedBy` are a dialect's additions."""
+    """`trailingPercent`, `replacedBy` and `linkedBy` are a dialect's additions."""
     filled, qty, trail = nonzero(row["filled"]) or ZERO, nonzero(row["amount"]), nonzero(row.get("trailingPercent"))
     status = _OVER.get(row["status"], "partial" if filled else "submitted")
     if status == "filled" and qty and row["filled"] is not None and filled < qty:
@@ -79,16 +79,16 @@ def order(row: Json, now: datetime) -> Order:
         status="cancelled" if successor else status,
         filled_qty=ZERO if successor else filled,
         avg_price=nonzero(row["average"]) if filled and not successor else None,
+        parent_id=row.get("linkedBy"),
         replaced_by=successor,
         reason=f"triggered, and became {successor}" if successor else None,
         placed_at=from_millis(row["timestamp"]) if row["timestamp"] else now,
     )
 
 
-def trade(row: Json, market: Json, order_id: str) -> Iterator[Activity]:
-    """A fee in a third coin, such as BNB, comes out of that coin's position."""
+def fill(row: Json, market: Json, order_id: str) -> Fill:
     fee, cash = row.get("fee") or {}, market["quote"]
-    fill = Fill(
+    return Fill(
         id=f"{market['symbol']}:{row['id']}:{row['side']}",  # ids are by symbol, and a self-trade has two sides
         at=from_millis(row["timestamp"]),
         order_id=order_id,
@@ -100,10 +100,24 @@ def trade(row: Json, market: Json, order_id: str) -> Iterator[Activity]:
         multiplier=multiplier(market),
         fee=nonzero(fee.get("cost")) or ZERO,
         fee_currency=fee.get("currency") or cash,
+        is_margined=bool(market["swap"]),
     )
-    yield fill
-    if fill.fee and fill.fee_currency != cash and (pair := f"{fill.fee_currency}/{cash}") != fill.symbol:
-        yield Adjustment(id=f"{fill.id}:fee", at=fill.at, reason="fee", symbol=pair, qty=-fill.fee, currency=cash)
+
+
+def third_coin(fill: Fill) -> str | None:
+    """The coin that paid the fee, such as BNB, unless that is the one traded or the cash."""
+    is_apart = fill.fee_currency != fill.currency and f"{fill.fee_currency}/{fill.currency}" != fill.symbol
+    return fill.fee_currency if fill.fee and is_apart else None
+
+
+def with_fee(fill: Fill, price: Decimal | None) -> Iterator[Activity]:
+    """A fee in a third coin, whose price this is, comes out of that coin's position."""
+    if not (coin := third_coin(fill)):
+        yield fill
+        return
+    yield fill.but(fee_fx=price)
+    paid = {"symbol": f"{coin}/{fill.currency}", "qty": -fill.fee, "price": price, "currency": fill.currency}
+    yield Adjustment.model_validate({**paid, "id": f"{fill.id}{FEE_OF_A_FILL}", "at": fill.at, "reason": "fee"})
 
 
 def movement(moved: Movement, cash: str, price: Decimal | None) -> Activity:

@@ -50,6 +50,7 @@ class Ibkr(Outside):
         super().__init__(venue, "TWS", {})
         self._session = Session(self.line, reach.address(self.settings), venue.account, self._pick_account)
         self._contracts = Contracts(self._session, self.now)
+        self._own_ids: dict[str, int] = {}  # the session's id of each open order of Alice's, by its permanent id
         self._valuing = Valuing(self._session, self._contracts, self.now)
 
     @classmethod
@@ -143,12 +144,9 @@ class Ibkr(Outside):
             id = self._session_id(order)
         return order.but(terms=self._submit(terms, order.client_id or client_id, id).terms)
 
-    @translated
-    def cancel(self, order: Order) -> Order:
-        def send() -> None:
-            self._session.ask(lambda tws, id: tws.cancelOrder(id), _is_status, id=self._session_id(order))
-
-        return self.cancelled(order, send)
+    def send_cancel(self, order: Order) -> None:
+        id = self._own_ids.get(order.order_id) or self._session_id(order)
+        self._session.ask(lambda tws, id: tws.cancelOrder(id), _is_status, id=id)
 
     def close(self) -> None:
         self._session.close()
@@ -214,6 +212,7 @@ class Ibkr(Outside):
             if raw.account == self._session.account and status not in ("Filled", "Cancelled", "ApiCancelled"):
                 reason = "TWS holds it as inactive, so it is not at the exchange" if status == "Inactive" else None
                 found.append((self._as_known(contract, raw, filled, average).but(reason=reason), raw))
+        self._own_ids = {one.order_id: raw.orderId for one, raw in found if raw.clientId == self._session.client_id}
         return found
 
     def _as_known(self, contract: Any, raw: Any, filled: float = 0, average: float = 0) -> Order:
@@ -260,7 +259,9 @@ class Ibkr(Outside):
             is_ready = commission or self.now() - execution.time > COMMISSION_WITHIN
             if is_ready and not self.venue.ledger.has_activity(orders.fill_id(execution)):
                 listing = self._contracts.of(contract)
-                yield orders.fill(listing, execution, commission, self._valuing.rate(listing))
+                fill = orders.fill(listing, execution, commission, self._valuing.rate(listing))
+                is_apart = fill.fee and fill.fee_currency != fill.currency
+                yield fill.but(fee_fx=self._valuing.rate_of(fill.fee_currency)) if is_apart else fill
 
 
 def _is_status(message: Message, id: int) -> bool:

@@ -17,7 +17,7 @@ from ib_async import Contract, ContractDetails
 
 from alice_uta.brokers.ibkr.session import Session, TwsError, ends_with, named
 from alice_uta.brokers.outside import nonzero, number
-from alice_uta.core.instruments import ONE, AssetClass, Instrument
+from alice_uta.core.instruments import ONE, AssetClass, Instrument, Option
 from gateway.api import BadInput, NotFound
 
 SUFFIXES = {
@@ -59,6 +59,11 @@ class Listing:
     @property
     def asset_class(self) -> AssetClass:
         return CLASSES.get(self.contract.secType, "other")
+
+    @property
+    def option(self) -> Option | None:
+        is_call, strike = self.contract.right.startswith("C"), number(self.contract.strike)
+        return Option(is_call=is_call, strike=strike) if self.asset_class == "option" else None
 
 
 class Contracts:

@@ -99,6 +99,7 @@ def fill(listing: Listing, execution: Any, commission: Any, fx: Decimal | None) 
         fx=fx,
         fee=fee,
         fee_currency=fee_currency,
+        is_margined=listing.asset_class == "future",
     )
 
 

@@ -96,15 +96,22 @@ class Valuing:
             as_of=as_of,
             stale=not prices,
             market_open=is_open,
+            is_margined=listing.asset_class == "future",
+            option=listing.option,
         )
 
     def rate(self, listing: Listing) -> Decimal | None:
-        """From the unit of a listing's prices to the account's currency. TWS lists rates only for currencies held."""
-        if self._now() - self._rates_at > RATES_KEPT:
+        """From the unit of a listing's prices to the account's currency."""
+        rate = self.rate_of(listing.contract.currency)
+        return rate and rate / listing.magnifier
+
+    def rate_of(self, code: str) -> Decimal | None:
+        """From a currency to the account's. TWS lists rates only for currencies that are held."""
+        if abs(self._now() - self._rates_at) > RATES_KEPT:
             self.holdings()
-        if (code := listing.contract.currency) not in self._rates and (rate := self._market_rate(code)):
+        if code not in self._rates and (rate := self._market_rate(code)):
             self._rates[code] = rate
-        return self._rates[code] / listing.magnifier if code in self._rates else None
+        return self._rates.get(code)
 
     def _market_rate(self, code: str) -> Decimal | None:
         for first, second in ((code, self._base), (self._base, code)):
@@ -130,6 +137,7 @@ class Valuing:
             currency=listing.currency,
             multiplier=listing.multiplier,
             fx=rate and rate / listing.magnifier,
+            option=listing.option,
         )
 
     def _snapshot(self, contract: Any) -> _Ticks:

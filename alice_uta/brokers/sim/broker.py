@@ -14,7 +14,7 @@ from alice_uta.brokers.sim.history import GENERATED, History, close_of
 from alice_uta.brokers.sim.matching import Candle
 from alice_uta.brokers.sim.store import CorporateAction, Price, Standing, State, Step
 from alice_uta.core.holdings import Holdings, Position
-from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Quote
+from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Option, Quote
 from alice_uta.core.orders import Order, Terms
 from alice_uta.ports import Bar
 from gateway.api import BadInput, NotFound, did_you_mean
@@ -43,7 +43,8 @@ class Simulator(Simulated[Exchange]):
         with self._state() as state:
             price, now = self._price(state, symbol), self._now(state)
         stale = price.origin == "loaded bars" and standing_of(state).is_replay and now - price.at > BARS_GO_STALE
-        return Quote(symbol=symbol, price=price.price, source=f"sim ({price.origin})", as_of=price.at, stale=stale)
+        source, option = f"sim ({price.origin})", Option.named(symbol)
+        return Quote(symbol=symbol, price=price.price, source=source, as_of=price.at, stale=stale, option=option)
 
     def clock(self) -> MarketClock:
         with self._state() as state:
@@ -117,6 +118,11 @@ class Simulator(Simulated[Exchange]):
             until = standing_of(state).played_to
         return f"sim ({origin})", self._history.closes(symbol, since, until)
 
+    def candles(self, symbol: str, since: date) -> Iterator[Candle]:
+        """Up to the account's clock."""
+        with self._state() as state:
+            return self._history.between(symbol, close_of(since), standing_of(state).played_to)
+
     def _play(self, exchange: Exchange, until: datetime, closes: list[Holdings] | None = None) -> int:
         played, after = 0, exchange.standing.played_to
         moving = {*self._history.loaded(), *(s for s, price in exchange.prices.items() if price.origin == "generated")}
@@ -169,7 +175,7 @@ class Simulator(Simulated[Exchange]):
             return Price(price=latest.close, at=latest.at, origin=origin)
         if origin:
             message = f"{account}:{symbol} has no price yet: its bars begin after {self._now(state).date()}"
-            raise NotFound(message, f"see: alice-uta sim advance --account {account} --to DATE", code="no-price")
+            raise NotFound(message, f"see: alice-uta sim advance --account {account} --to DATE", code="no-price-yet")
         message = f"{account}:{symbol} has no price{did_you_mean(symbol, self._symbols())}"
         raise NotFound(
             message, f"set one: alice-uta sim price --alice-id {account}:{symbol} --price 100", code="no-price"
@@ -198,6 +204,7 @@ def _holdings(exchange: Exchange) -> Holdings:
             avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
             price=exchange.prices[symbol].price,
             asset_class=asset_class_of(symbol),
+            option=Option.named(symbol),
         )
         for symbol, lot in sorted(exchange.lots.items())
     )

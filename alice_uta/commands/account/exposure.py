@@ -18,7 +18,7 @@ from gateway.api import DETAIL, READ, Money, Number, Percent, Result, Row, about
 class PositionRisk(Row):
     alice_id: str
     mode: Mode
-    value: Money | None
+    value: Annotated[Money | None, about("For a written option, what it obliges.")]
     weight: Percent | None
     asset_class: Annotated[str, DETAIL]
     currency: Annotated[str, DETAIL]

@@ -1,11 +1,13 @@
 from typing import Annotated
 
 from alice_uta import halting
+from alice_uta.account import Account
 from alice_uta.commands.account import account as group
-from alice_uta.desk import Desk
+from alice_uta.desk import Desk, ask_all
 from alice_uta.views.base import DeskResult, riskiest
 from alice_uta.views.orders import OrderView
 from gateway.api import ANYONE, EXECUTE, OWNER, WRITE, AliceError, Call, Text, Unavailable, about
+from gateway.api.halt_notes import HaltNotes
 from gateway.storage.vault import Vault
 
 OneOrAll = Annotated[str | None, about("The account's id; every account by default.")]
@@ -14,6 +16,7 @@ OneOrAll = Annotated[str | None, about("The account's id; every account by defau
 class Halt(DeskResult):
     halted: tuple[str, ...]
     orders: list[OrderView]
+    left: Annotated[list[OrderView], about("Entries that still work, because their cancel would remove a stop.")]
 
 
 class Resumed(DeskResult):
@@ -32,13 +35,19 @@ def halt(
     survey = desk.survey(
         account, lambda one: halting.halt(one, call.caller.name, reason), patient=True, unused_too=True
     )
-    halted, orders = [one for one, _ in survey.answers], []
-    failures = [f"NOT halted: {failure}" for failure in survey.failures]
-    for one in halted if cancel_open else ():
+    halted, failures = [one for one, _ in survey.answers], [f"NOT halted: {failure}" for failure in survey.failures]
+
+    def cancel(one: Account) -> halting.Stopped:
         try:
-            orders += [OrderView.of(one, order) for order in halting.cancel_entries(one, call.caller.name)]
+            return halting.cancel_entries(one, call.caller.name)
         except AliceError as error:
             failures.append(f"{one.id}: its orders may still be working: {error.message}")
+            return halting.Stopped([], [])
+
+    stopped = ask_all(halted if cancel_open else [], cancel, patient=True).answers
+    orders = [OrderView.of(one, order) for one, each in stopped for order in each.cancelled]
+    left = [OrderView.of(one, order) for one, each in stopped for order in each.left]
+    spared = f"Left working, since a cancel would remove a stop: {', '.join(each.order_id for each in left)}. "
     failures += [
         f"the cancel of {order.order_id} is not confirmed"
         for order in orders
@@ -47,9 +56,10 @@ def halt(
     result = Halt(
         halted=tuple(one.id for one in halted),
         orders=orders,
+        left=left,
         mode=riskiest(one.mode for one in halted),
         incomplete=tuple(failures),
-        note="The owner can resume with: alice-uta account resume",
+        note=spared * bool(left) + "The owner can resume with: alice-uta account resume",
     )
     if failures:
         message = f"halted {'only ' * bool(survey.failures)}{', '.join(result.halted)}; {'; '.join(failures)}"
@@ -59,10 +69,11 @@ def halt(
 
 
 @group.command(effect=WRITE, caller=OWNER, example="--account sim")
-def resume(call: Call, desk: Desk, vault: Vault, account: OneOrAll = None) -> Resumed:
+def resume(call: Call, desk: Desk, vault: Vault, notes: HaltNotes, account: OneOrAll = None) -> Resumed:
     """Lift a halt."""
     desk.accounts(account)
     vault.prove(call)
+    notes.obey()  # or a halt from before this would undo it
     survey = desk.survey(account, lambda one: halting.resume(one, call.caller.name), unused_too=True)
     resumed = [one for one, _ in survey.answers]
     return Resumed(

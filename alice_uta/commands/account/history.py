@@ -32,7 +32,7 @@ from gateway.api import (
 )
 from gateway.api.charts import Chart, Line, as_image, as_text
 
-Image = Annotated[str | None, about("Also write the chart to this .png or .svg file.")]
+Image = Annotated[str | None, WRITE, about("Also write the chart to this .png or .svg file.")]
 
 
 class Taken(Row):

@@ -10,7 +10,7 @@ from alice_uta.core.instruments import Mode
 from alice_uta.desk import Desk
 from alice_uta.enrolment import Enrolment
 from alice_uta.reconciliation import sync
-from alice_uta.settings import AccountId, AccountSettings, Grants
+from alice_uta.settings import AccountId, AccountSettings
 from alice_uta.views.base import AccountResult
 from alice_uta.views.guards import RuleView
 from gateway.api import WRITE, BadInput, Call, Refused, Typed, about, form
@@ -129,9 +129,7 @@ def remove(
     mode = gone.mode
     call.confirm(f"Remove {gone.id}? Its positions and working orders stay as they are at the broker.")
     proof = vault.prove(call)
-    desk.config.update(
-        Grants, lambda all: all.but(grants=tuple(each for each in all.grants if each.account != gone.id)), proof
-    )
+    desk.drop_grants(gone, proof)
     archived = desk.archive(gone, proof)
     vault.discard(gone.id)
     desk.events.announce("account.removed", by=call.caller.name, account=gone.id, mode=mode)

@@ -7,20 +7,18 @@ from typing import Annotated
 from pydantic import AwareDatetime
 
 from alice_uta.account import Account
-from alice_uta.analytics import books, curve
+from alice_uta.analytics import books
 from alice_uta.analytics.limits import nearly_reached
 from alice_uta.analytics.marking import Standing
-from alice_uta.analytics.returns import time_weighted
 from alice_uta.analytics.snapshots import Snapshots, doubt_about
-from alice_uta.analytics.valuing import Valuer
 from alice_uta.arguments import AccountFilter
 from alice_uta.commands.account import account as group
 from alice_uta.core.holdings import Holdings
-from alice_uta.core.instruments import ZERO, Mode
+from alice_uta.core.instruments import HUNDRED, ZERO, Mode
 from alice_uta.core.orders import Side
 from alice_uta.desk import Desk
 from alice_uta.pending import waiting
-from alice_uta.views.base import DeskResult, percent, riskiest
+from alice_uta.views.base import DeskResult, riskiest
 from gateway.api import DETAIL, READ, AliceError, Moment, Money, Number, Percent, Row, about, plain
 from gateway.api.values import rounded
 
@@ -32,9 +30,9 @@ class DayLine(Row):
     mode: Mode
     currency: str
     equity: Money
-    day_pnl: Annotated[Money | None, about("Without deposits. Null where there is no snapshot to measure from.")]
+    day_pnl: Annotated[Money | None, about("Without deposits. Null where there is nothing to measure from.")]
     day_percent: Percent | None
-    since: Annotated[Moment | None, about("The last snapshot before today, or else the first of today.")]
+    since: Annotated[Moment | None, about("When equity was last seen before today, or else first seen today.")]
 
 
 class FillLine(Row):
@@ -105,21 +103,27 @@ class _Gathered:
             self.limits += [f"{account.id} is halted, by {book.halt.by}"] if book.halt else []
             self.limits += [f"{account.id}: the outcome of {each.hash} is unknown" for each in book.having("unknown")]
 
-    def add_holdings(self, account: Account, holdings: Holdings, day: curve.Curve | None) -> None:
+    def add_holdings(self, account: Account, holdings: Holdings, *, is_sound: bool) -> None:
+        """The day's P&L is the very figure that `max-daily-loss` goes by."""
+        today = account.today()
+        with account.ledger.reading() as book:
+            tally = book.tally.on(today)
+            near = nearly_reached(account.settings.guards, holdings, tally)
+            opening = tally.opening if is_sound else None
+        gain = holdings.equity - opening.equity if opening else None
         self.accounts.append(
             DayLine(
                 account=account.id,
                 mode=account.mode,
                 currency=holdings.currency,
                 equity=holdings.equity,
-                day_pnl=day.gain if day else None,
-                day_percent=percent(time_weighted(day.points)[0]) if day else None,
-                since=datetime.fromtimestamp(day.points[0].at, UTC) if day else None,
+                day_pnl=gain,
+                day_percent=gain / opening.equity * HUNDRED
+                if opening and gain is not None and opening.equity > 0
+                else None,
+                since=opening.at if opening else None,
             )
         )
-        today = account.today()
-        with account.ledger.reading() as book:
-            near = nearly_reached(account.settings.guards, holdings, book.tally.on(today))
         for guard, symbol, used, limit in near:
             name = account.alice_id(symbol) if symbol else account.id
             self.limits.append(f"{name} is at {plain(rounded(used, 1))} of {guard} {plain(rounded(limit, 2))}")
@@ -132,7 +136,6 @@ class _Gathered:
 def today(
     desk: Desk,
     snapshots: Snapshots,
-    valuer: Valuer,
     account: AccountFilter = None,
     cursor: Annotated[str, about("An earlier result's, to list the fills since then in place of today's.")] = "",
     fills_since: Annotated[
@@ -144,7 +147,7 @@ def today(
     accounts = desk.in_use(account)
     for one in accounts:
         try:
-            _gather(found, one, snapshots, valuer)
+            _gather(found, one, snapshots)
         except AliceError as error:
             found.incomplete.append(f"{one.id}: {error.message}")
     return Today(
@@ -161,7 +164,7 @@ def today(
     )
 
 
-def _gather(found: _Gathered, account: Account, snapshots: Snapshots, valuer: Valuer) -> None:
+def _gather(found: _Gathered, account: Account, snapshots: Snapshots) -> None:
     """What the ledger knows is added even where the broker is out of reach."""
     zone = UTC if account.mode == "sim" else account.trading.timezone
     start = datetime.combine(account.today(), time(), zone).astimezone(UTC)
@@ -174,8 +177,7 @@ def _gather(found: _Gathered, account: Account, snapshots: Snapshots, valuer: Va
     if doubt := standing.trouble or (holdings and doubt_about(holdings)):
         found.incomplete.append(f"{account.id}: {doubt}")
     if holdings:
-        day = None if doubt else curve.since(account, snapshots.log(account), valuer, start, holdings)
-        found.add_holdings(account, holdings, day)
+        found.add_holdings(account, holdings, is_sound=not doubt)
 
 
 def _is_in_the_past(account: Account) -> bool:

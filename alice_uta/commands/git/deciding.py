@@ -8,7 +8,7 @@ from alice_uta.arguments import AccountFilter, Hash
 from alice_uta.commands.git import git
 from alice_uta.desk import Desk
 from alice_uta.pushing import ask_owner, push_as_owner
-from alice_uta.views.commits import CommitView
+from alice_uta.views.commits import CommitView, PushView
 from gateway.api import ANYONE, EXECUTE, OWNER, WRITE, BadInput, Call, Duration, Refused, Text, about
 from gateway.storage.vault import Vault
 
@@ -29,15 +29,19 @@ def push(
     seen: Annotated[
         list[str], OWNER, about("For the owner, with --hash and --yes: each price that you saw, as SYMBOL=PRICE.")
     ] = [],
-) -> CommitView:
+    ask: Annotated[bool, about("For a workspace: ask the owner, even where a grant would send it.")] = False,
+) -> PushView:
     """Ask the owner to approve a commit or, as the owner, approve it and send its orders.
 
-    From a workspace this only asks, and exits 8, unless a grant covers the commit. The owner is shown the commit and
-    confirms; with no --hash they are walked through all that is waiting. The guards run again on fresh prices, and
+    From a workspace this only asks, and exits 8, unless a grant covers the commit; with no --hash it does so for
+    each of its pending commits, and reports them all. The owner is shown the commit and confirms;
+    with no --hash they are walked through all that is waiting. The guards run again on fresh prices, and
     one refusal blocks the whole commit. Operations go in order, once, and stop at the first that fails.
     """
     if seen and not (call.caller.is_owner and hash and call.yes):
         raise BadInput("nothing was done: --seen is for the owner, with --hash and --yes", "leave it out")
+    if ask and call.caller.is_owner:
+        raise BadInput("nothing was done: --ask is for a workspace, and you are the owner", "leave it out")
     if call.caller.is_owner:
         return push_as_owner(call, desk, vault, hash, account, override, dict(map(_price, seen)) or None)
     if override:
@@ -45,7 +49,7 @@ def push(
         raise Refused(
             "only the owner can override a guard, so nothing was asked", "leave out --override", code="owner-only"
         )
-    return ask_owner(call, desk, hash, account, wait or timedelta(0))
+    return ask_owner(call, desk, hash, account, wait or timedelta(0), only_ask=ask)
 
 
 def _price(typed: str) -> tuple[str, Decimal]:

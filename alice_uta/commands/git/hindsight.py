@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from alice_uta.account import Account
 from alice_uta.analytics import books
-from alice_uta.analytics.lots import OWN, Lot
-from alice_uta.analytics.marking import Standing, gain_on
+from alice_uta.analytics.lots import OWN, Lot, gain_on
+from alice_uta.analytics.marking import Standing
 from alice_uta.analytics.scoring import Score, Scores
 from alice_uta.analytics.snapshots import Snapshots
 from alice_uta.analytics.valuing import Valuer
@@ -51,6 +51,7 @@ class ScoreLine(Row):
     win_percent: Annotated[Percent | None, about("Closed lots that gained, after fees.")]
     realized: Money
     unrealized: Money | None
+    income: Annotated[Money, about("Dividends and funding.")]
     fees: Money
     net: Money | None
     hypothetical: Hypothetical
@@ -108,7 +109,7 @@ def scorecard(
 ) -> Scorecard:
     """Show how each workspace's decisions turned out, and what its rejected commits would have made.
 
-    A commit counts in the period in which it was made, with all that its lots have gained since, dividends apart.
+    A commit counts in the period in which it was made, with all that its lots have gained or paid since.
     """
     scores = Scores(span_of(desk, account, since, until), None if by == "workspace" else by, author)
     standings = desk.survey(account, lambda one: Standing.of(one, snapshots))
@@ -133,7 +134,7 @@ def scorecard(
 
 def _open_lot(account: Account, lot: Lot, position: Position | None) -> OpenLot:
     entry = account.ledger.entry(lot.decision.hash) if lot.decision.hash else None
-    gain = gain_on(lot.qty, lot.basis, position)
+    gain = gain_on(lot.qty, lot.carried, position)
     return OpenLot(
         opened_at=lot.opened_at,
         qty=lot.qty,
@@ -147,7 +148,7 @@ def _open_lot(account: Account, lot: Lot, position: Position | None) -> OpenLot:
 
 def _net(score: Score) -> Decimal | None:
     unrealized = score.unrealized.value
-    return None if unrealized is None else score.realized + unrealized - score.fees
+    return None if unrealized is None else score.realized + unrealized + score.income - score.fees
 
 
 def _score(mode: Mode, period: str, author: str, score: Score) -> ScoreLine:
@@ -161,6 +162,7 @@ def _score(mode: Mode, period: str, author: str, score: Score) -> ScoreLine:
         win_percent=HUNDRED * score.won / score.closed if score.closed else None,
         realized=score.realized,
         unrealized=score.unrealized.value,
+        income=score.income,
         fees=score.fees,
         net=_net(score),
         hypothetical=score.hypothetical.known,

@@ -7,6 +7,7 @@ from alice_uta.commands.git import git
 from alice_uta.core.commits import CommitStatus, Entry
 from alice_uta.desk import Desk
 from alice_uta.pending import waiting
+from alice_uta.syncing import reconcile
 from alice_uta.views.base import DeskListing, DeskResult, framing, newest_first
 from alice_uta.views.commits import CommitView, LogLine
 from gateway.api import ANYONE, READ, WRITE, Page, Unavailable, about
@@ -55,8 +56,11 @@ def show(desk: Desk, hash: Hash) -> CommitView:
 
 @git.command(effect=WRITE, caller=ANYONE, example="--account sim")
 def sync(desk: Desk, account: AccountFilter = None) -> Synced:
-    """Record fills, cancellations and whatever else the broker knows. It sends nothing, and is safe to repeat."""
-    survey = desk.survey(account, lambda one: reconciliation.sync(one, with_positions=True), patient=True)
+    """Record fills, cancellations and whatever else the broker knows. It is safe to repeat.
+
+    It opens no position. It cuts Alice's own exits down to what is held, and puts back those of a sale that failed.
+    """
+    survey = desk.survey(account, lambda one: reconcile(one, with_positions=True), patient=True)
     lines = [LogLine.of(entry) for _, entry in survey.answers if entry]
     result = Synced(changed=bool(lines), commits=lines, **framing(survey, lines))
     if survey.failures:

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from alice_uta import approval, staging
+from alice_uta import staging
 from alice_uta.account import Account
 from alice_uta.arguments import AccountFilter, WhichAccount
 from alice_uta.commands.git import git
@@ -10,7 +10,7 @@ from alice_uta.desk import Desk
 from alice_uta.pending import still_pending, waiting
 from alice_uta.proposing import commit_staged
 from alice_uta.reconciliation import catch_up
-from alice_uta.review import review
+from alice_uta.review import review, review_commit, situation_of
 from alice_uta.views.base import DeskResult, framing
 from alice_uta.views.commits import LogLine
 from alice_uta.views.diffs import Diff, Proposal
@@ -95,12 +95,12 @@ def diff(
     With nothing staged, it shows the newest pending commit.
     """
     if not hash and (holder := _staging_in(call, desk, account)):
-        return Diff.of(holder, review(holder, holder.ledger.staged(call.author)))
+        staged = holder.ledger.staged(call.author)
+        return Diff.of(holder, review(holder, staged, situation_of(holder, staged), staged_by=call.author))
     holder, entry = desk.commit(hash) if hash else _newest_pending(call, desk, account)
     waiting(holder)
     entry = still_pending(holder, entry.hash)
-    reviewed = approval.show(holder, entry) if call.caller.is_owner else review(holder, entry.commit.operations)
-    return Diff.of(holder, reviewed, entry)
+    return Diff.of(holder, review_commit(holder, entry), entry)
 
 
 @git.command(effect=WRITE, caller=ANYONE, example="--index 2")

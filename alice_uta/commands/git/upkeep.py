@@ -63,7 +63,8 @@ def verify(call: Call, desk: Desk, account: AccountFilter = None) -> Verified:
 def repair(call: Call, desk: Desk, vault: Vault, account: AccountFilter = None) -> Repaired:
     """Set a damaged ledger aside untouched, and carry on from its sound part and the broker.
 
-    Pending commits expire and staged operations are dropped, since the lost part may have pushed them.
+    The intact commits after the damage are kept. The lost part may have pushed something or used up a limit, so the
+    account is halted, its grants and staged operations are dropped, and pending commits expire.
     """
     accounts = desk.accounts(account)
     target = next((one for one in accounts if upkeep.is_damaged(one)), None)
@@ -71,15 +72,21 @@ def repair(call: Call, desk: Desk, vault: Vault, account: AccountFilter = None) 
         first = desk.sole_account(account or accounts[0].id)
         return Repaired(account=first.id, mode=first.mode, repaired=False, note="No ledger is damaged.")
     call.confirm(f"Set the damaged ledger of {target.id} aside, and carry on from its sound part?")
-    vault.prove(call)
+    desk.drop_grants(target, vault.prove(call))
     aside = upkeep.repair(target, call.caller.name)
     trouble = refresh(target)
     note = (
         f"The broker is yet to be read ({trouble}); run: alice-uta git sync"
         if trouble
-        else "Next: alice-uta git verify"
+        else "Next: alice-uta git verify, then alice-uta account resume"
     )
-    return Repaired(account=target.id, mode=target.mode, repaired=True, kept_at=str(aside), note=note)
+    return Repaired(
+        account=target.id,
+        mode=target.mode,
+        repaired=True,
+        kept_at=str(aside),
+        note=f"{target.id} is halted, and its grants are dropped. {note}",
+    )
 
 
 @git.command(effect=WRITE, caller=OWNER, example="--hash 3fa9c1d2 --not-sent")

@@ -22,7 +22,9 @@ def place(
     limit_price: LimitPrice = None,
     stop_price: StopPrice = None,
     trail_percent: Annotated[Positive | None, about("A stop that follows the best price at this distance.")] = None,
-    tif: Annotated[TimeInForce | None, about("How long it works: day by default, or gtc for crypto.")] = None,
+    tif: Annotated[
+        TimeInForce | None, about("How long it works: day by default, or gtc for crypto and for a stop that protects.")
+    ] = None,
     take_profit: Annotated[Positive | None, about("Once filled, exit with a limit here.")] = None,
     stop_loss: Annotated[Positive | None, about("Once filled, exit with a stop here.")] = None,
     extended_hours: Annotated[bool, about("Let it work before and after the regular session.")] = False,
@@ -49,7 +51,7 @@ def place(
         extended_hours=extended_hours,
         reduce_only=reduce_only,
     )
-    operation = staging.placing(account, typed, tif)
+    operation = staging.placing(account, typed, tif, () if message else account.ledger.staged(call.author))
     proposal = propose(call, account, [operation], message)
     fitted = [
         f"--{name.replace('_', '-')} {plain(was)} became {plain(now)}"

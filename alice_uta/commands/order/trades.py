@@ -1,16 +1,17 @@
+from decimal import Decimal
 from typing import Annotated, Self
 
 from alice_uta.account import Account
 from alice_uta.analytics import books
-from alice_uta.analytics.lots import OWN, Closed
+from alice_uta.analytics.lots import OWN, Amount, Closed, fee_of
 from alice_uta.arguments import AccountFilter, Since, SymbolFilter, Until, narrowed, span_of
 from alice_uta.commands.order import order
 from alice_uta.core.holdings import Fill
-from alice_uta.core.instruments import Mode
+from alice_uta.core.instruments import ONE, Mode
 from alice_uta.core.orders import Side
 from alice_uta.desk import Desk
 from alice_uta.views.base import DeskListing, framing, newest_first, unit_price
-from gateway.api import DETAIL, READ, Moment, Money, Number, Page, Row, about
+from gateway.api import DETAIL, READ, Moment, Money, Number, Page, Row, about, plain
 from gateway.api.values import rounded
 
 
@@ -24,8 +25,9 @@ class TradeView(Row):
     qty: Number
     price: Number
     currency: Annotated[str, DETAIL]
-    fee: Number
+    fee: Annotated[Number | None, about("In the account's currency, whatever it was paid in.")]
     fee_currency: Annotated[str, DETAIL]
+    fee_paid: Annotated[str | None, about("Where it was paid in a coin or another currency.")]
     order_id: str
     hash: str | None
     realized: Annotated[Money | None, about("On the lots that it closed, before fees.")] = None
@@ -38,19 +40,31 @@ class TradeView(Row):
     author: str | None = None
 
     @classmethod
-    def of(cls, account: Account, fill: Fill, **more: object) -> Self:
+    def of(cls, account: Account, fill: Fill, share: Decimal = ONE, **more: object) -> Self:
         behind = {"hash": account.ledger.commit_behind(fill.order_id), "mode": account.mode}
-        return cls.model_validate({**dict(fill), **behind, "alice_id": account.alice_id(fill.symbol), **more})
+        with account.ledger.reading() as book:
+            currency = book.currency or fill.currency
+        fee, is_other = fee_of(fill), fill.fee and fill.fee_currency != currency
+        paid = {
+            "fee": rounded(fee.value * share, 12) if fee.currency == OWN else None,
+            "fee_currency": currency,
+            "fee_paid": f"{plain(rounded(fill.fee * share, 12))} {fill.fee_currency}" if is_other else None,
+        }
+        return cls.model_validate({**dict(fill), **behind, **paid, "alice_id": account.alice_id(fill.symbol), **more})
 
     @classmethod
     def of_lot(cls, account: Account, fill: Fill, closed: Closed) -> Self:
         lot = closed.lot
         bought, sold = (lot.basis, closed.by.basis) if lot.qty > 0 else (closed.by.basis, lot.basis)
+        if lot.is_margined:  # so that proceeds less cost is what it realized
+            bought, sold = (
+                Amount.of(cost, lot.currency, closed.by.fx) for cost in sorted((lot.cost, closed.by.cost))[::-1]
+            )
         return cls.of(
             account,
             fill,
+            share=lot.qty / -fill.position_change,
             qty=abs(lot.qty),
-            fee=rounded(fill.fee * lot.qty / -fill.position_change, 12),
             realized=closed.realized.value if closed.realized.currency == OWN else None,
             opened_at=lot.opened_at,
             open_price=unit_price(lot.price),

@@ -101,6 +101,7 @@ def size(
 
 def _obstacle(account: Account, situation: Situation, terms: Terms, value: Decimal) -> str | None:
     for refusal in review(account, [Operation(kind="place", terms=terms)], situation).verdict.refusals:
-        return str(refusal)
+        if refusal.guard != "funds":  # which is reckoned below, with the costs
+            return str(refusal)
     power, (each, share) = situation.holdings.buying_power, friction(account)
     return f"buying-power: there is {rounded(power, 2)}" if value * (1 + share) + each > power else None

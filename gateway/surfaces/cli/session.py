@@ -16,6 +16,7 @@ from gateway.api.results import Result
 from gateway.api.services import Services
 from gateway.api.values import harmless
 from gateway.storage.confined import OutsideError
+from gateway.storage.vault import Vault
 from gateway.surfaces.cli.request import MAX_BYTES, Request
 from gateway.surfaces.cli.shell import Elsewhere, Shell
 
@@ -24,13 +25,19 @@ REQUEST_SECONDS = 10
 _ERASE_LINE = "\r\x1b[K"
 
 
-def serve(services: Services, connection: socket.socket, caller: Caller) -> None:
+def serve(services: Services, connection: socket.socket, caller: Caller, refusal: bytes = b"") -> None:
+    """With a `refusal`, that is the answer to anything but a halt."""
     with connection, contextlib.suppress(ConnectionError, TimeoutError, ValueError):
         connection.settimeout(REQUEST_SECONDS)
         kind, payload = wire.receive(connection, MAX_BYTES)
         connection.settimeout(None)
-        if kind == wire.REQUEST:
-            Remote(services, caller, Request.parse(payload), connection).answer()
+        if kind != wire.REQUEST:
+            return
+        request = Request.parse(payload)
+        if refusal and not wire.is_halt([request.binary, *request.argv]):
+            connection.sendall(refusal)
+        else:
+            Remote(services, caller, request, connection).answer()
 
 
 def serve_without_gateway(connection: socket.socket, services: Services) -> None:
@@ -63,9 +70,14 @@ class Remote(Shell):
         """A workspace's word is not enough: a restart locks the accounts, and a sandbox cannot start a gateway."""
         lifecycle, request = self._lifecycle, self.request
         differs = request.build != lifecycle.build or ("offline" in request.traits and not lifecycle.offline)
-        if differs and request.argv[:2] not in (["gateway", "stop"], ["gateway", "status"]):
+        is_for_this_one = request.argv[:2] in (["gateway", "stop"], ["gateway", "status"])
+        if differs and not (is_for_this_one or wire.is_halt([request.binary, *request.argv])):  # which needs the keys
             believed = self.caller.is_owner or wire.build_id() != lifecycle.build
             if believed and lifecycle.stop_if_idle():
+                if self.services.get(Vault).unlocked:
+                    self.write(
+                        wire.STDERR, "note: the gateway restarts, which locks broker accounts; run: alice unlock\n"
+                    )
                 raise Elsewhere(wire.NEEDS_GATEWAY)
 
     def admit(self, command: Command) -> None:
@@ -81,6 +93,8 @@ class Remote(Shell):
         try:
             self._work.enter_context(lifecycle.busy())
         except Unavailable:
+            if wire.is_halt([self.request.binary, *self.request.argv]) and not lifecycle.wait_until_idle(0):
+                return  # a stop is waiting for a push, and this must reach it
             raise Elsewhere(wire.RUN_LOCALLY if command.anywhere else wire.NEEDS_GATEWAY) from None
 
     def read_file(self, path: str, root: Path | None, limit: int) -> bytes:

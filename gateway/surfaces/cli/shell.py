@@ -147,7 +147,8 @@ class Shell(Channel):
             self.write(wire.STDERR, f"{result.total} rows in all; next: --offset {result.next_offset}\n")
 
     def _save(self, call: Call, result: Result, path: str) -> None:
-        content = self.render(result).encode()
+        text, is_sheet = self.render(result), self.options.format == "text" and path.lower().endswith(formats.SHEETS)
+        content = (",".join(map(formats.inert, text.split(","))) if is_sheet else text).encode()
         try:
             call.write_file(path, content)
         except AliceError as error:

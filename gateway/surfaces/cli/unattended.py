@@ -44,6 +44,10 @@ def check(services: Services, line: str) -> None:
     _read(services, line)
 
 
+def is_halt(line: str) -> bool:
+    return wire.is_halt(_words(line))
+
+
 def run(services: Services, line: str, workspace: Workspace, is_gone: Callable[[], bool]) -> Output:
     request, command, options = _read(services, line)
     shell = _Unattended(services, Caller(workspace), request, is_gone)

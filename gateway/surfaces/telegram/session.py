@@ -54,7 +54,8 @@ class Session:
         self._owners: dict[int, _Owner] = {}
         self._lock = threading.Lock()
         self._sent = (0, 0)  # a parcel, and how many of its steps have gone
-        # A model may take minutes, and /halt must not wait for it.
+        # A model may take minutes, and so may a push. Commands wait for neither, and /halt for nothing.
+        self._presses, self._halts = ThreadPoolExecutor(8, "telegram-press"), ThreadPoolExecutor(64, "telegram-halt")
         self._turns, self._errands = ThreadPoolExecutor(1, "telegram-chat"), ThreadPoolExecutor(8, "telegram")
 
     def poll(self, is_wanted: Callable[[], bool], *, at_once: bool = False) -> None:
@@ -85,7 +86,7 @@ class Session:
         return None
 
     def close(self) -> None:
-        for pool in (self._turns, self._errands):
+        for pool in (self._turns, self._errands, self._presses, self._halts):
             pool.shutdown(wait=False, cancel_futures=True)
         self.bot.close()
 
@@ -115,9 +116,11 @@ class Session:
             return
         elif press:
             details = (press["id"], message["message_id"], press.get("data", ""))
-            self._start(self._errands, paired.chat, lambda owner: owner.approvals.press(*details))
+            self._start(self._presses, paired.chat, lambda owner: owner.approvals.press(*details))
         elif said.startswith("/") and "forward_origin" not in message:
-            self._start(self._errands, paired.chat, partial(self._obey, message))
+            self._start(
+                self._halts if named(said) == "halt" else self._errands, paired.chat, partial(self._obey, message)
+            )
         else:
             self._start(self._turns, paired.chat, partial(self._converse, message))
 

@@ -52,7 +52,7 @@ def test_a_script_may_be_indented_and_commented(lab):
 def test_an_answer_says_what_it_was_worked_out_from(lab):
     answer = lab.quant('bars("A").close[-1] > bars("X").close[-1]')
 
-    assert (answer["source"], answer["as_of"][:10], answer["stale"]) == ("imported", str(day(4)), False)
+    assert (answer["source"], answer["as_of"][:10], answer["stale"]) == ("imported", str(day(4)), True)
     assert [(each["symbol"], each["bars"]) for each in answer["inputs"]] == [("A", 400), ("X", 5)]
 
 
@@ -242,6 +242,9 @@ def test_a_condition_is_checked_without_data_and_judged_at_the_newest_bar(lab):
     conditions = lab.services.get(Conditions)
 
     conditions.check('rsi(bars("NOSUCH").close, 14)[-1] < 30')
+    with pytest.raises(Unavailable, match="its last bar ended 1095 days before"):
+        conditions.holds('bars("X").close > 13')
+    lab.clock.advance(days=-1095)
     assert conditions.holds('bars("X").close > 13') is True
     assert conditions.holds('bars("X").close[-2] > 13') is False
     with pytest.raises(BadInput, match='condition, line 1, column 1: no function "rsii"'):

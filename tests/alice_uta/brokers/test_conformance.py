@@ -1,7 +1,5 @@
 """One suite for the simulator and every adapter, each with its real SDK and a loopback venue."""
 
-from decimal import Decimal
-
 import pytest
 
 from alice_uta.brokers.alpaca import broker as alpaca
@@ -129,9 +127,7 @@ def test_an_amendment_leaves_one_order_or_is_refused(at):
 @on(*TESTED, "generic")
 def test_a_refusal_is_a_rejection_with_the_venues_reason(at):
     hash = at.commit("buy 10 X")["hash"]
-    at.venue.cash, at.venue.held = Decimal(5), {"BRK.B" if "/" not in at.symbol else "BNB/USDT": Decimal(1000)}
-    at.venue.costs = dict.fromkeys(at.venue.held, Decimal(1))
-    at("guard set --type max-gross-exposure --value 200")
+    at.venue.refusing = 1
 
     rejected = at.alice.push(hash, 4)["operations"][0]
 

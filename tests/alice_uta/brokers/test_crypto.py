@@ -22,8 +22,8 @@ def test_a_fee_in_the_coin_shrinks_the_holding_and_a_close_leaves_dust(at):
 
     assert at.held() == {"ETH/USDT": "0.0005"}
     assert not at.venue.orders_received()[-1].get("reduceOnly")
-    fees = [(each["fee"], each["fee_currency"]) for each in at("order trades")["trades"]]
-    assert fees == [("0.24925", "USDT"), ("0.0025", "ETH")]
+    fees = [(each["fee"], each["fee_currency"], each["fee_paid"]) for each in at("order trades")["trades"]]
+    assert fees == [("0.24925", "USDT", None), ("0.25", "USDT", "0.0025 ETH")]
     assert at("git verify")["ok"]
 
 
@@ -123,7 +123,7 @@ def test_an_untested_venue_takes_plain_spot_orders_only(connect):
 def test_a_bybit_spot_stop_that_the_price_has_passed_is_not_sent(connect):
     at = connect("bybit")
     at.trade("buy 1 X")
-    assert "past the stop" in at.trade("sell 1 X --stop-price 101", code=4)["reason"]
+    assert "would sell at once" in at.refuses("sell 1 X --stop-price 101")
     assert len(at.venue.orders_received()) == 1
 
 

@@ -177,7 +177,7 @@ def test_closed_lots_export_for_any_dates_and_are_safe_in_a_spreadsheet(alice, a
     at(110, "buy 10 AAPL")
     alice.clock.advance(days=2)
     at(120, "sell 15 AAPL")
-    outside("odd").fill("buy", 1, "X", 1, fee_currency="=1+1")
+    outside("odd").fill("buy", 1, "X", 1, fee="1", fee_currency="a;=1+1;b")
     alice("alice-uta git sync")
 
     def table(flags):
@@ -191,7 +191,7 @@ def test_closed_lots_export_for_any_dates_and_are_safe_in_a_spreadsheet(alice, a
     assert lots[1]["opened_by"] == first
     assert picked(table("--until 2027-01-06 --symbol aapl"), "side", "price") == [("buy", "110"), ("buy", "100")]
     assert picked(table("--account sim --limit 1"), "realized") == [("250.00",)]
-    assert table("--account odd")[0]["fee_currency"] == "'=1+1"
+    assert table("--account odd")[0]["fee_paid"] == "1 a;'=1+1;b"
 
 
 def test_the_books_are_the_same_once_the_cache_is_rebuilt(alice, at):

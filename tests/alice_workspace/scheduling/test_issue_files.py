@@ -106,12 +106,20 @@ def test_a_folder_that_leads_out_of_the_workspace_is_neither_read_nor_written(de
     assert [path.name for path in outside.glob("*.md")] == ["a.md"]
 
 
-def test_too_many_files_are_refused(desk, monkeypatch):
+def test_a_file_too_many_is_refused_and_the_others_work_on(desk, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILES", 2)
     for id in "abc":
         desk.write(id)
+        listed(desk)
 
-    assert ["over 2 files" in row["error"] for row in listed(desk).values()] == [True]
+    assert {id: "over 2 issues" in (row["error"] or "") for id, row in listed(desk).items()} == {
+        "a": False,
+        "b": False,
+        "c": True,
+    }
+    assert "has 2 issues" in desk("create --title fourth", code=2)["error"]["message"]
+    (desk.folder / "a.md").unlink()
+    assert [row["error"] for row in listed(desk).values()] == [None, None]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -21,7 +21,7 @@ def publish(alice, *titles):
 
 def test_a_condition_starts_a_run_when_it_turns_true(desk, alice, tmp_path):
     def close_at(price, day):
-        rows = [f"{date(2026, 12, 1) + timedelta(day)},{price},{price},{price},{price},1"]
+        rows = [f"{date(2026, 12, 31) + timedelta(day)},{price},{price},{price},{price},1"]
         (tmp_path / "bars.csv").write_text("\n".join(["date,open,high,low,close,volume", *rows]))
         alice(f"alice market import --symbol ACME --file {tmp_path / 'bars.csv'}")
 
@@ -30,6 +30,7 @@ def test_a_condition_starts_a_run_when_it_turns_true(desk, alice, tmp_path):
     calls = []
     for day, price in enumerate((102, 99, 98, 101, 97), 1):
         close_at(price, day)
+        alice.clock.advance(days=1)
         desk.pass_(2, minutes=1)
         desk.restart()
         calls.append(len(desk.agent.calls))
