@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-agents lint docs bench
+.PHONY: install demo test soak test-agents lint docs bench
 
 install: .venv/installed
 
@@ -15,6 +15,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The promises of docs/safety.md, over 100,000 moves with fresh seeds.
+soak: install
+	SOAK_MOVES=$${SOAK_MOVES:-100000} $(BIN)/pytest --quiet -rP --numprocesses auto tests/alice_uta/promises/test_promises.py
 
 # opencode, Pi and Gemini CLI as well as the two that CI runs. Pi needs Node 22.
 test-agents: install

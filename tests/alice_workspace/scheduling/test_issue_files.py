@@ -112,12 +112,12 @@ def test_a_file_too_many_is_refused_and_the_others_work_on(desk, monkeypatch):
         desk.write(id)
         listed(desk)
 
-    assert {id: "over 2 issues" in (row["error"] or "") for id, row in listed(desk).items()} == {
+    assert {id: "issues; move" in (row["error"] or "") for id, row in listed(desk).items()} == {
         "a": False,
         "b": False,
         "c": True,
     }
-    assert "has 2 issues" in desk("create --title fourth", code=2)["error"]["message"]
+    assert "issues; move" in desk("create --title fourth", code=2)["error"]["message"]
     (desk.folder / "a.md").unlink()
     assert [row["error"] for row in listed(desk).values()] == [None, None]
 
