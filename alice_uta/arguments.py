@@ -3,8 +3,8 @@
 from datetime import UTC, date, timedelta
 from typing import Annotated
 
-from alice_uta.analytics.periods import Span
-from alice_uta.desk import Desk
+from alice_uta.accounts.registry import AccountRegistry
+from alice_uta.ledger.periods import Span
 from gateway.api import Positive, Text, about, form
 from gateway.api.since import Day, DayOrSpan, counted_back
 
@@ -34,17 +34,17 @@ Benchmark = Annotated[str | None, about("The symbol to measure against; `portfol
 Fractional = Annotated[bool, about("Allow fractions of a share, where the venue does.")]
 
 
-def narrowed(desk: Desk, account: str | None, symbol: str | None) -> tuple[str | None, str | None]:
+def narrowed(registry: AccountRegistry, account: str | None, symbol: str | None) -> tuple[str | None, str | None]:
     """--account and --symbol, where the symbol may have been typed as ACCOUNT:SYMBOL."""
     prefix, _, rest = (symbol or "").strip().partition(":")
-    if rest and prefix.lower() in (one.id for one in desk.accounts()):
+    if rest and prefix.lower() in (one.id for one in registry.accounts()):
         return prefix, rest
     return account, symbol and symbol.strip()
 
 
-def span_of(desk: Desk, account: str | None, since: date | timedelta | None, until: date | None) -> Span:
+def span_of(registry: AccountRegistry, account: str | None, since: date | timedelta | None, until: date | None) -> Span:
     """--since and --until. A replay that is named has its own today."""
     if isinstance(since, timedelta):
-        now = desk.account(account).now() if account else desk.clock.now()
+        now = registry.account(account).now() if account else registry.clock.now()
         since = counted_back(since, until or now.astimezone(UTC).date())
     return Span(since, until)

@@ -7,8 +7,8 @@ from decimal import Decimal
 from typing import Literal, Protocol
 
 from gateway.api import AliceError, Service
-from gateway.api.calendars import Hours
-from gateway.api.sheets import Dialect
+from gateway.formats.sheets import Dialect
+from traderhub.market.sessions import Hours
 
 
 class Bar(Protocol):

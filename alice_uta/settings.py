@@ -9,13 +9,13 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from alice_uta.core.grants import Grant
+from alice_uta.core.guard_types import guard_named
 from alice_uta.core.instruments import ZERO, Mode
 from alice_uta.core.verdict import Rule, strictest
-from alice_uta.guard_types import guard_named
 from gateway.api import BadInput, Duration, Services, Typed, about, form
-from gateway.api.symbols import MONEY, spelled
 from gateway.storage.config import Section, Setting
 from gateway.storage.config_checks import Among, Within
+from traderhub.market.symbols import MONEY, spelled
 
 AccountId = Annotated[
     str, Field(pattern=form(r"^[a-z0-9][a-z0-9_-]{0,39}$", "up to 40 lower-case letters, digits, - and _"))

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from alice_workspace.inbox.store import Inbox
 from alice_workspace.issues.files import FOLDER
-from alice_workspace.zones import LOCAL, ZoneName, zone
 from gateway.api import Clock, Home, Number, Refused, Service, Services, Typed, Value, about, plain
 from gateway.api.workspaces import Workspaces
+from gateway.api.zones import LOCAL, ZoneName, zone
 from gateway.storage.config import Config, Section, Setting
 from gateway.storage.config_checks import Within
 from gateway.storage.projection import Projection

@@ -9,20 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gateway.api.registry import Registry
 from gateway.api.services import Clock, Home, Service, Services
 from gateway.api.workspaces import Workspaces
+from gateway.runtime.registry import Registry
 
 if TYPE_CHECKING:
-    from alice_cli.market.ports import Brokers
-    from alice_uta.account import Account
+    from alice_uta.accounts.account import Account
     from alice_uta.ports import BarReader, Confinement, MarketData
     from alice_workspace.issues import ports as issues
     from gateway.api.call import Caller, Workspace
     from gateway.api.health import Checks
-    from gateway.api.restoring import Restoring
-    from gateway.api.tools import Toolbox
+    from gateway.runtime.restoring import Restoring
+    from gateway.runtime.tools import Toolbox
     from gateway.storage.config import Config
+    from traderhub.market.ports import Brokers
     from traderhub.ports import NewsArchive, Prices
 
 COMMANDS = {
@@ -35,19 +35,19 @@ COMMANDS = {
 SECTIONS = {
     "browse": "alice_cli.web.settings:BrowseSettings",
     "news": "alice_cli.news.settings:NewsSettings",
-    "market": "alice_cli.market.settings:MarketSettings",
+    "market": "traderhub.market.settings:MarketSettings",
     "accounts": "alice_uta.settings:Accounts",
-    "providers": "gateway.api.providers:ProviderSettings",
+    "providers": "gateway.fetching.providers:ProviderSettings",
     "grants": "alice_uta.settings:Grants",
     "trading": "alice_uta.settings:Trading",
     "portfolio": "alice_uta.settings:Portfolio",
     "traderhub": "traderhub.settings:HubSettings",
     "telegram": "gateway.surfaces.telegram.settings:TelegramSettings",
-    "tools": "gateway.api.tools:ToolSettings",
+    "tools": "gateway.runtime.tools:ToolSettings",
     "agents": "alice_workspace.settings:Agents",
     "sandbox": "alice_workspace.settings:SandboxSettings",
-    "scheduler": "alice_workspace.scheduling.settings:SchedulerSettings",
-    "heartbeat": "alice_workspace.scheduling.settings:HeartbeatSettings",
+    "scheduler": "alice_workspace.runs.settings:SchedulerSettings",
+    "heartbeat": "alice_workspace.runs.settings:HeartbeatSettings",
     "chat": "alice_workspace.chat.settings:ChatSettings",
     "spending": "alice_workspace.spending:SpendingCaps",
 }
@@ -61,32 +61,32 @@ def _config(services: Services) -> "Config":
 
 def _workspaces(services: Services) -> Workspaces:
     def make_main() -> "Workspace":
-        from alice_workspace.workshop import Workshop
+        from alice_workspace.workspaces.provision import Provisioner
 
-        return services.get(Workshop).main()
+        return services.get(Provisioner).main()
 
     return Workspaces(services.get(Home), make_main)
 
 
 def _checks(_: Services) -> "Checks":
     import alice_cli.news.health
-    import alice_uta.health
+    import alice_uta.accounts.health
     import alice_workspace.health
-    import alice_workspace.scheduling.health
+    import alice_workspace.runs.health
     from gateway.api.health import Checks
 
     return Checks(
         [
-            alice_uta.health.check,
+            alice_uta.accounts.health.check,
             alice_workspace.health.check,
-            alice_workspace.scheduling.health.check,
+            alice_workspace.runs.health.check,
             alice_cli.news.health.check,
         ]
     )
 
 
 def _toolbox(services: Services) -> "Toolbox":
-    from gateway.api.tools import Toolbox
+    from gateway.runtime.tools import Toolbox
     from gateway.storage.config import Config
     from gateway.surfaces import tools
 
@@ -94,7 +94,7 @@ def _toolbox(services: Services) -> "Toolbox":
 
 
 def _halt_notes(services: Services) -> Service:
-    from gateway.api.halt_notes import HaltNotes
+    from gateway.runtime.halt_notes import HaltNotes
 
     def run(caller: "Caller", words: list[str]) -> int:
         from gateway.surfaces.cli.request import Request
@@ -106,10 +106,10 @@ def _halt_notes(services: Services) -> Service:
 
 
 def _provider_names(services: Services) -> Service:
-    from gateway.api.providers import ProviderNames, Providers
+    from gateway.fetching.providers import ProviderNames, Providers
 
     def names() -> set[str]:
-        from alice_cli.market.sources import provider_names
+        from traderhub.market.sources import provider_names
         from traderhub.sources.catalog import PROVIDERS
 
         return {*PROVIDERS, *provider_names(), *services.get(Providers).asked()}
@@ -118,31 +118,31 @@ def _provider_names(services: Services) -> Service:
 
 
 def _connectors(services: Services) -> Service:
-    from gateway.api.connectors import Connectors
+    from gateway.runtime.connectors import Connectors
     from gateway.surfaces.telegram.connector import Telegram
 
     return Connectors({"telegram": services.get(Telegram)})
 
 
 def _restoring(services: Services) -> "Restoring":
-    import alice_uta.restoring
-    import alice_workspace.scheduling.restoring
-    from gateway.api.restoring import Restoring
+    import alice_uta.orders.restoring
+    import alice_workspace.runs.restoring
+    from gateway.runtime.restoring import Restoring
 
-    precautions = [alice_uta.restoring.make_safe, alice_workspace.scheduling.restoring.make_safe]
+    precautions = [alice_uta.orders.restoring.make_safe, alice_workspace.runs.restoring.make_safe]
     return Restoring(lambda home: assemble(home, services.get(Clock)), precautions)
 
 
 def _bar_reader(_: Services) -> "BarReader":
-    from alice_cli.bars.reader import read_bars
     from alice_uta.ports import BarReader
+    from traderhub.market.bars.reader import read_bars
 
     return BarReader(partial(read_bars, above_zero=True))
 
 
 def _market_data(services: Services) -> "MarketData":
-    from alice_cli.market.feed import Feed
     from alice_uta.ports import MarketData
+    from traderhub.market.feed import Feed
 
     feed = services.get(Feed)
     return MarketData(
@@ -158,12 +158,12 @@ def _market_data(services: Services) -> "MarketData":
 
 
 def _brokers(services: Services) -> "Brokers":
-    from alice_cli.market.ports import Brokers
+    from traderhub.market.ports import Brokers
 
     def account(id: str) -> "Account":
-        from alice_uta.desk import Desk
+        from alice_uta.accounts.registry import AccountRegistry
 
-        return services.get(Desk).account(id)
+        return services.get(AccountRegistry).account(id)
 
     return Brokers(
         lambda id, symbol: account(id).outside_quote(symbol), lambda id, *bars: account(id).outside_bars(*bars)
@@ -207,18 +207,18 @@ def _issue_commands(services: Services) -> "issues.CommandLine":
 
 
 def _next_earnings(services: Services) -> Service:
-    from alice_cli.briefing.ports import NextEarnings
+    from alice_cli.brief.ports import NextEarnings
     from traderhub.earnings import EarningsDates
 
     return NextEarnings(services.get(EarningsDates).upcoming)
 
 
 def _hub_prices(services: Services) -> "Prices":
-    from alice_cli.bars.history import History
+    from traderhub.market.bars.store import BarStore
     from traderhub.ports import Closes, Prices
 
     def closes(symbol: str, count: int, as_of: datetime | None) -> Closes:
-        bars = services.get(History).bars(symbol, count=count, as_of=as_of)
+        bars = services.get(BarStore).bars(symbol, count=count, as_of=as_of)
         days, prices = bars.columns.time.tolist(), bars.columns.close.tolist()
         return Closes(days, prices, bars.source, bars.as_of, bars.adjusted, bars.stale_reason, bars.warnings)
 
@@ -234,16 +234,16 @@ def _hub_archive(services: Services) -> "NewsArchive":
 
 
 PROVIDERS: dict[str, Callable[[Services], Any]] = {
-    "gateway.api.registry.Registry": lambda services: Registry(services, COMMANDS),
+    "gateway.runtime.registry.Registry": lambda services: Registry(services, COMMANDS),
     "gateway.api.workspaces.Workspaces": _workspaces,
-    "gateway.api.connectors.Connectors": _connectors,
-    "gateway.api.halt_notes.HaltNotes": _halt_notes,
-    "gateway.api.providers.ProviderNames": _provider_names,
+    "gateway.runtime.connectors.Connectors": _connectors,
+    "gateway.runtime.halt_notes.HaltNotes": _halt_notes,
+    "gateway.fetching.providers.ProviderNames": _provider_names,
     "gateway.api.health.Checks": _checks,
-    "gateway.api.restoring.Restoring": _restoring,
-    "gateway.api.tools.Toolbox": _toolbox,
+    "gateway.runtime.restoring.Restoring": _restoring,
+    "gateway.runtime.tools.Toolbox": _toolbox,
     "gateway.storage.config.Config": _config,
-    "alice_cli.briefing.ports.NextEarnings": _next_earnings,
+    "alice_cli.brief.ports.NextEarnings": _next_earnings,
     "traderhub.ports.Prices": _hub_prices,
     "traderhub.ports.NewsArchive": _hub_archive,
     "alice_uta.ports.BarReader": _bar_reader,
@@ -252,38 +252,38 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "alice_workspace.issues.ports.Conditions": _issue_conditions,
     "alice_workspace.issues.ports.News": _issue_news,
     "alice_uta.ports.MarketData": _market_data,
-    "alice_cli.market.ports.Brokers": _brokers,
+    "traderhub.market.ports.Brokers": _brokers,
 }
 
 
 def _sync_accounts(services: Services) -> None:
-    from alice_uta.syncing import Syncing
+    from alice_uta.orders.syncing import Syncing
 
     services.get(Syncing).begin()
 
 
 def _keep_snapshots(services: Services) -> None:
-    from alice_uta.analytics.schedule import keep_snapshots
+    from alice_uta.reports.schedule import keep_snapshots
 
     keep_snapshots(services)
 
 
 def _keep_time(services: Services) -> None:
-    from gateway.api.jobs import Scheduler
+    from gateway.runtime.jobs import Scheduler
 
     services.get(Scheduler).keep_time()
 
 
 def _fill_inbox(services: Services) -> None:
     from alice_workspace.inbox.arrivals import Arrivals
-    from gateway.api.lifecycle import Lifecycle
+    from gateway.runtime.lifecycle import Lifecycle
 
     services.get(Arrivals).follow(services.get(Lifecycle))
 
 
 def _deliver(services: Services) -> None:
     from alice_workspace.chat.delivery import Delivery
-    from gateway.api.jobs import Scheduler
+    from gateway.runtime.jobs import Scheduler
 
     services.get(Delivery).schedule(services.get(Scheduler))
 
@@ -296,13 +296,13 @@ def _listen_to_telegram(services: Services) -> None:
 
 def _collect_news(services: Services) -> None:
     from alice_cli.news.collector import Collector
-    from gateway.api.jobs import Scheduler
+    from gateway.runtime.jobs import Scheduler
 
     services.get(Collector).schedule(services.get(Scheduler))
 
 
 def _watch_issues(services: Services) -> None:
-    from alice_workspace.scheduling.dispatcher import watch
+    from alice_workspace.runs.dispatcher import watch
 
     watch(services)
 

@@ -88,7 +88,9 @@ def socket_path(home: str, workspace_id: str | None) -> str:
 
 def is_halt(words: list[str]) -> bool:
     """Whether a command line, with its binary, stops trading. Nothing may keep such a call waiting."""
-    is_tool = words[:3] == ["alice", "mcp", "call"] and "--tool=account_halt" in words
+    is_tool = words[:3] == ["alice", "mcp", "call"] and "--tool account_halt " in " ".join([*words, ""]).replace(
+        "=", " "
+    )
     return is_tool or (words[:3] == ["alice-uta", "account", "halt"] and not {"--help", "-h", "--schema"} & set(words))
 
 

@@ -4,7 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from gateway.api.fetching import Fetcher
+from gateway.fetching.fetcher import Fetcher
 from gateway.storage import vault
 from tests.support.desk import InProcess, Installed
 from tests.support.web import ReroutedWorker, Web

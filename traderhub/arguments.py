@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 
 from gateway.api import about, form
 from gateway.api.since import Day, DayOrSpan
-from gateway.api.symbols import spelled
+from traderhub.market.symbols import spelled
 from traderhub.sources.route import Record
 
 Symbol = Annotated[str, AfterValidator(spelled), about("Such as AAPL, BRK.B or, outside the US, VOD.L.")]

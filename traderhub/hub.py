@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 
 from gateway.api import AliceError, Clock, Page, Service
 from gateway.api.errors import NoData, NoKey
-from gateway.api.fetching import Fetched, Fetcher, Request
-from gateway.api.hosts import is_loopback
-from gateway.api.providers import ProviderSettings
 from gateway.api.results import main_list
 from gateway.api.since import counted_back
 from gateway.api.sourced import Sourced
+from gateway.fetching.fetcher import Fetched, Fetcher, Request
+from gateway.fetching.hosts import is_loopback
+from gateway.fetching.providers import ProviderSettings
 from gateway.storage.config import Config
 from gateway.storage.secrets import Secrets
 from traderhub.settings import HubSettings

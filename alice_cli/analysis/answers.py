@@ -9,9 +9,9 @@ import numpy as np
 
 from alice_cli.analysis.script import Mistake
 from alice_cli.analysis.values import FIELDS, Series, Value, field, one_interval
-from alice_cli.bars.intervals import DAY, SECONDS, Interval
-from alice_cli.bars.series import Bars, Times, moment
 from gateway.api import Page
+from traderhub.market.bars.intervals import DAY, SECONDS, Interval
+from traderhub.market.bars.series import Bars, Times, moment
 
 MAX_COLUMNS = 100
 MAX_CELLS = 1_000_000

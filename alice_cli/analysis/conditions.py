@@ -3,14 +3,14 @@
 from alice_cli.analysis import study
 from alice_cli.analysis.language.operators import truth
 from alice_cli.analysis.values import Series, Value
-from alice_cli.bars.history import History
 from gateway.api import Clock, Service, Unavailable
+from traderhub.market.bars.store import BarStore
 
 _LABEL = "condition"
 
 
 class Conditions(Service):
-    def __init__(self, clock: Clock, history: History) -> None:
+    def __init__(self, clock: Clock, history: BarStore) -> None:
         self._clock, self._history = clock, history
 
     def check(self, script: str) -> None:

@@ -3,9 +3,9 @@
 from decimal import Decimal
 from typing import Annotated
 
-from alice_cli.bars.series import exact
 from gateway.api import about
 from gateway.api.sourced import Sourced
+from traderhub.market.bars.series import exact
 
 
 class Studied(Sourced):

@@ -10,10 +10,10 @@ from alice_cli.analysis.language.checker import checked
 from alice_cli.analysis.language.interpreter import Interpreter
 from alice_cli.analysis.script import Mistake
 from alice_cli.analysis.values import FIELDS, Value, field
-from alice_cli.bars.history import History
-from alice_cli.bars.intervals import Interval
-from alice_cli.bars.series import Bars
 from gateway.api import Clock
+from traderhub.market.bars.intervals import Interval
+from traderhub.market.bars.series import Bars
+from traderhub.market.bars.store import BarStore
 
 MAX_LOADS = 25
 MAX_BARS = 2_000_000
@@ -27,7 +27,7 @@ class Study:
 
     def __init__(
         self,
-        history: History,
+        history: BarStore,
         clock: Clock,
         as_of: datetime | None = None,
         interval: Interval = "1d",

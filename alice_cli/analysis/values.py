@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from alice_cli.analysis.script import Mistake
-from alice_cli.bars.intervals import Interval
-from alice_cli.bars.series import Bars, Floats, Times
+from traderhub.market.bars.intervals import Interval
+from traderhub.market.bars.series import Bars, Floats, Times
 
 FIELDS = ("open", "high", "low", "close", "volume")
 

@@ -1,7 +1,7 @@
 from typing import Annotated
 
-from alice_cli.briefing.gathering import Briefing
-from alice_cli.briefing.view import Brief
+from alice_cli.brief.gathering import Briefing
+from alice_cli.brief.view import Brief
 from gateway.api import READ, Call, about, command
 
 

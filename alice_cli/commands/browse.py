@@ -7,7 +7,7 @@ from gateway.api import DETAIL, READ, BadInput, Clock, Refused, Row, Text, about
 from gateway.api.results import QUOTED
 from gateway.api.sourced import AsOf, Sourced
 from gateway.api.values import harmless
-from gateway.api.worker import Worker
+from gateway.fetching.workers import Worker
 from gateway.storage.config import Config
 from gateway.storage.secrets import Secrets
 

@@ -17,12 +17,12 @@ from alice_cli.news.settings import NewsSettings
 from alice_cli.news.tags import Tag, Tags
 from alice_cli.news.volume import Volume
 from gateway.api.errors import BadInput
-from gateway.api.events import Events
 from gateway.api.results import Page
 from gateway.api.services import Clock, Home, Service
-from gateway.api.worker import Worker
+from gateway.fetching.workers import Worker
 from gateway.storage import files
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 
 ARRIVED = "news.arrived"  # once a batch, with `count`, `first_id` and `last_id`
 MAX_SEARCH_SECONDS = 30

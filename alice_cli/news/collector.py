@@ -12,12 +12,12 @@ from alice_cli.news.item import Story, one_line
 from alice_cli.news.settings import NewsSettings
 from alice_cli.web.addresses import host_of, is_loopback, require_online
 from gateway.api.errors import AliceError, Unavailable
-from gateway.api.events import Events
-from gateway.api.jobs import Scheduler, back_off
-from gateway.api.lifecycle import Lifecycle
 from gateway.api.services import Clock, Service, Services
-from gateway.api.worker import Worker
+from gateway.fetching.workers import Worker
+from gateway.runtime.jobs import Scheduler, back_off
+from gateway.runtime.lifecycle import Lifecycle
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 
 if TYPE_CHECKING:
     from alice_cli.news.archive import Archive

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import re2
 
-from alice_cli.news.index.clues import EDGE, Clues, clues_in
+from alice_cli.news.index.regex_literals import EDGE, Clues, clues_in
 from alice_cli.news.index.words import is_answerable
 from gateway.api.errors import BadInput
 

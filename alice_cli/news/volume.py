@@ -17,7 +17,7 @@ from alice_cli.news.index.segment import Segment, key_number
 from alice_cli.news.index.words import ROW_BITS
 from alice_cli.news.item import Item
 from gateway.api.errors import Unavailable, explain
-from gateway.api.worker import Worker
+from gateway.fetching.workers import Worker
 from gateway.storage import files
 from gateway.storage.journal import START, BrokenJournal, Journal, Mark
 

@@ -13,11 +13,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from alice_uta.core.fitting import Abilities
 from alice_uta.core.holdings import Activity, Holdings
 from alice_uta.core.instruments import Instrument, MarketClock, Mode, Quote, TimeInForce
+from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Order, Terms
-from alice_uta.ledger import Ledger
+from alice_uta.ledger.ledger import Ledger
 from alice_uta.settings import AccountSettings
 from gateway.api import Services
 from gateway.api.errors import NoData
@@ -40,7 +40,7 @@ class PastBars(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Venue:
+class BrokerContext:
     """What a broker is built from."""
 
     account: str
@@ -73,7 +73,7 @@ class Broker(ABC):
     # Whether cancelling one order of a bracket or a linked pair cancels them all.
     cancels_legs_together = False
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: BrokerContext) -> None:
         """Contacts nothing."""
         self.venue = venue
 
@@ -83,7 +83,7 @@ class Broker(ABC):
         return {}
 
     @classmethod
-    def barred(cls, venue: Venue) -> str | None:
+    def barred(cls, venue: BrokerContext) -> str | None:
         """Why this account has to be read-only, if it has."""
         return None
 

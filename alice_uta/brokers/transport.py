@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
-from alice_uta.brokers import line
+from alice_uta.brokers import throttle
 from alice_uta.settings import AccountSettings
 from gateway.api import BadInput, Unavailable
-from gateway.api.hosts import is_loopback
+from gateway.fetching.hosts import is_loopback
 
 MAX_ANSWER_BYTES = 100 << 20
 
@@ -38,7 +38,7 @@ def check_base_url(settings: AccountSettings, *, paper_is_a_host: bool = True) -
 
 
 class Transport(requests.Session):
-    def __init__(self, way: line.Line, base_url: str | None) -> None:
+    def __init__(self, way: throttle.Throttle, base_url: str | None) -> None:
         super().__init__()
         self._line, self._base_url, self.trust_env = way, base_url, False
 
@@ -48,8 +48,8 @@ class Transport(requests.Session):
             url = self._base_url.rstrip("/") + meant._replace(scheme="", netloc="").geturl()
             headers["X-Forwarded-Host"] = meant.netloc
         self._line.admit(urlsplit(str(url)).hostname or "")
-        options |= {"headers": headers, "timeout": line.DEADLINE, "allow_redirects": False, "stream": True}
-        deadline = time.monotonic() + line.DEADLINE
+        options |= {"headers": headers, "timeout": throttle.DEADLINE, "allow_redirects": False, "stream": True}
+        deadline = time.monotonic() + throttle.DEADLINE
         try:
             with super().request(str(method), url, **options) as response:
                 response._content = _read(response, deadline)

@@ -1,9 +1,9 @@
 from typing import Annotated
 
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, AliceId
 from alice_uta.core.instruments import AssetClass, Mode, TimeInForce
-from alice_uta.desk import Desk
-from alice_uta.views.base import AccountResult, DeskListing, framing, riskiest
+from alice_uta.views.base import AccountResult, AccountsListing, framing, riskiest
 from gateway.api import DETAIL, READ, Group, Moment, Number, Row, about
 
 contract = Group("What an account can trade, and at what price.")
@@ -17,7 +17,7 @@ class Match(Row):
     currency: str
 
 
-class Matches(DeskListing):
+class Matches(AccountsListing):
     contracts: list[Match]
 
 
@@ -50,18 +50,18 @@ class QuoteLine(Row):
     market_open: bool
 
 
-class Quotes(DeskListing):
+class Quotes(AccountsListing):
     quotes: list[QuoteLine]
 
 
 @contract.command(effect=READ, example="--query acme")
 def search(
-    desk: Desk,
+    registry: AccountRegistry,
     query: Annotated[str, about("Part of a symbol or a name.", max_length=200)],
     account: AccountFilter = None,
 ) -> Matches:
     """Find instruments on the accounts, with the id that orders take."""
-    survey = desk.survey(account, lambda one: one.broker.search(query), unused_too=True)
+    survey = registry.survey(account, lambda one: one.broker.search(query), unused_too=True)
     rows = [
         Match.model_validate({**dict(found), "alice_id": one.alice_id(found.symbol), "mode": one.mode})
         for one, instruments in survey.answers
@@ -71,9 +71,9 @@ def search(
 
 
 @contract.command(effect=READ, example="--alice-id sim:ACMECO")
-def details(desk: Desk, alice_id: AliceId) -> Details:
+def details(registry: AccountRegistry, alice_id: AliceId) -> Details:
     """Show an instrument's steps and minimums, and the kinds of order that its venue takes."""
-    account, symbol = desk.split(alice_id)
+    account, symbol = registry.split(alice_id)
     instrument = account.broker.instrument(symbol)
     abilities = account.broker.abilities(instrument)
     takes = {
@@ -93,10 +93,12 @@ def details(desk: Desk, alice_id: AliceId) -> Details:
 
 
 @contract.command(effect=READ, example="--alice-id sim:ACMECO --alice-id sim:MARKET")
-def quote(desk: Desk, alice_id: Annotated[list[str], about("ACCOUNT:SYMBOL.", min_length=1, max_length=200)]) -> Quotes:
+def quote(
+    registry: AccountRegistry, alice_id: Annotated[list[str], about("ACCOUNT:SYMBOL.", min_length=1, max_length=200)]
+) -> Quotes:
     """Get prices from the accounts' own brokers, each with its source and time."""
     rows = []
-    for account, typed in map(desk.split, alice_id):
+    for account, typed in map(registry.split, alice_id):
         found = account.quote(account.broker.instrument(typed).symbol)
         rows.append(
             QuoteLine.model_validate({**dict(found), "alice_id": account.alice_id(found.symbol), "mode": account.mode})

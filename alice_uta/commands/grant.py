@@ -2,13 +2,13 @@ import secrets
 from datetime import timedelta
 from typing import Annotated, get_args
 
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountName
 from alice_uta.core.commits import Kind
 from alice_uta.core.grants import Grant
 from alice_uta.core.instruments import Mode
-from alice_uta.desk import Desk
 from alice_uta.settings import Grants
-from alice_uta.views.base import DeskListing, riskiest
+from alice_uta.views.base import AccountsListing, riskiest
 from gateway.api import (
     READ,
     WRITE,
@@ -50,14 +50,14 @@ class GrantView(GrantLine, Result):
     pass
 
 
-class GrantList(DeskListing):
+class GrantList(AccountsListing):
     grants: list[GrantLine]
 
 
 @grant.command(effect=WRITE, example="--workspace main --account sim --max-order-value 2000 --expires 7d")
 def add(
     call: Call,
-    desk: Desk,
+    registry: AccountRegistry,
     vault: Vault,
     workspaces: Workspaces,
     workspace: Annotated[str, about("Its name or id.")],
@@ -69,7 +69,7 @@ def add(
     kind: Annotated[list[Kind], about("Only this kind of operation.")] = [],
 ) -> GrantView:
     """Let a workspace push its own commits without asking. The guards still apply, and the log names the grant."""
-    holder, grantee = desk.account(account), workspaces.find(workspace)
+    holder, grantee = registry.account(account), workspaces.find(workspace)
     if not timedelta(0) < expires <= LONGEST:
         raise BadInput("--expires is more than nothing and at most 366d", "a grant can be added again when it ends")
     made = Grant(
@@ -84,29 +84,31 @@ def add(
         max_daily_value=max_daily_value or max_order_value,
         expires=holder.clock.now() + expires,
     )
-    desk.config.update(Grants, lambda all: all.but(grants=(*all.grants, made)), vault.prove(call))
+    registry.config.update(Grants, lambda all: all.but(grants=(*all.grants, made)), vault.prove(call))
     holder.announce("grant.added", call.caller.name, grant=made.id, workspace=grantee.name)
     return GrantView.model_validate(dict(made))
 
 
 @grant.command(effect=READ)
-def list_(call: Call, desk: Desk, clock: Clock) -> GrantList:
+def list_(call: Call, registry: AccountRegistry, clock: Clock) -> GrantList:
     """List the grants that have not expired. A workspace sees its own."""
-    live = [each for each in desk.config.get(Grants).grants if each.expires > clock.now()]
+    live = [each for each in registry.config.get(Grants).grants if each.expires > clock.now()]
     rows = [GrantLine.model_validate(dict(each)) for each in live if call.author in (OWNER_NAME, each.workspace)]
     return GrantList(grants=rows, mode=riskiest(row.mode for row in rows))
 
 
 @grant.command(effect=WRITE, example="--id g-3fa9c1")
-def revoke(call: Call, desk: Desk, vault: Vault, id: Annotated[str, about("As `grant list` shows it.")]) -> GrantView:
+def revoke(
+    call: Call, registry: AccountRegistry, vault: Vault, id: Annotated[str, about("As `grant list` shows it.")]
+) -> GrantView:
     """End a grant now."""
-    found = next((each for each in desk.config.get(Grants).grants if each.id == id), None)
+    found = next((each for each in registry.config.get(Grants).grants if each.id == id), None)
     if not found:
         raise NotFound(f'no grant "{id}"', "see: alice-uta grant list")
-    desk.config.update(
+    registry.config.update(
         Grants,
         lambda all: all.but(grants=tuple(each for each in all.grants if each.id != id)),
         vault.prove_to_tighten(call),
     )
-    desk.events.announce("grant.revoked", by=call.caller.name, grant=id, workspace=found.workspace)
+    registry.events.announce("grant.revoked", by=call.caller.name, grant=id, workspace=found.workspace)
     return GrantView.model_validate({**dict(found), "note": "Revoked."})

@@ -1,7 +1,7 @@
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter
 from alice_uta.core.instruments import Mode
-from alice_uta.desk import Desk
-from alice_uta.views.base import DeskResult, framing
+from alice_uta.views.base import AccountsResult, framing
 from gateway.api import READ, Group, Moment, Row
 
 market = Group("The hours of an account's market.")
@@ -16,13 +16,13 @@ class ClockLine(Row):
     next_close: Moment | None
 
 
-class Clocks(DeskResult):
+class Clocks(AccountsResult):
     clocks: list[ClockLine]
 
 
 @market.command(effect=READ, example="--account sim")
-def clock(desk: Desk, account: AccountFilter = None) -> Clocks:
+def clock(registry: AccountRegistry, account: AccountFilter = None) -> Clocks:
     """Show each account's time, and whether its market is open."""
-    survey = desk.survey(account, lambda one: one.broker.clock(), unused_too=True)
+    survey = registry.survey(account, lambda one: one.broker.clock(), unused_too=True)
     rows = [ClockLine(account=one.id, mode=one.mode, **dict(found)) for one, found in survey.answers]
     return Clocks(clocks=rows, **framing(survey, rows))

@@ -2,19 +2,19 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from alice_uta.account import Account
-from alice_uta.analytics.snapshots import Snapshots
+from alice_uta.accounts.account import Account
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, AccountName, AliceId
 from alice_uta.brokers.sim.broker import Simulator
 from alice_uta.brokers.sim.store import CorporateAction
 from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import ZERO, Mode
 from alice_uta.core.what_if import Shock, repriced
-from alice_uta.desk import Desk
+from alice_uta.orders.syncing import reconcile
 from alice_uta.ports import BarReader
+from alice_uta.reports.snapshots import Snapshots
 from alice_uta.settings import Costs
-from alice_uta.syncing import reconcile
-from alice_uta.views.base import AccountResult, DeskResult, framing
+from alice_uta.views.base import AccountResult, AccountsResult, framing
 from gateway.api import (
     ANYONE,
     OWNER,
@@ -33,10 +33,10 @@ from gateway.api import (
     Typed,
     about,
 )
-from gateway.api.sheets import DateOrder, DecimalMark, Dialect, Zone
 from gateway.api.since import Day
-from gateway.api.symbols import spelled
+from gateway.formats.sheets import DateOrder, DecimalMark, Dialect, Zone
 from gateway.storage.vault import Vault
+from traderhub.market.symbols import spelled
 
 sim = Group("Drive a simulated account: its prices, its clock and its costs.")
 
@@ -84,20 +84,20 @@ class Outcome(Row):
     change_percent: Percent | None
 
 
-class WhatIf(DeskResult):
+class WhatIf(AccountsResult):
     positions: list[Repricing]
     accounts: list[Outcome]
 
 
 @sim.command(effect=WRITE, caller=ANYONE, example="--alice-id sim:AAPL --price 190")
 def price(
-    desk: Desk,
+    registry: AccountRegistry,
     alice_id: AliceId,
     price: Annotated[Positive, about("The new price.")],
     volume: Annotated[Typed | None, about("The most that can fill at it, for partial fills.", ge=0)] = None,
 ) -> Moved:
     """Set a price, creating the symbol if need be. The price jumps, so an order that it passes fills there."""
-    account, simulator, symbol = _instrument(desk, alice_id)
+    account, simulator, symbol = _instrument(registry, alice_id)
     with account.exclusive():
         simulator.set_price(symbol, price, volume)
         return _moved(account, alice_id=account.alice_id(symbol), price=price)
@@ -106,7 +106,7 @@ def price(
 @sim.command(effect=WRITE, caller=ANYONE, example="--alice-id replay:AAPL --file AAPL.csv")
 def load(
     call: Call,
-    desk: Desk,
+    registry: AccountRegistry,
     reader: BarReader,
     alice_id: AliceId,
     file: Annotated[str, about("Bars, as Yahoo, Nasdaq, TradingView or a spreadsheet exports them.")],
@@ -115,7 +115,7 @@ def load(
     timezone: Zone = None,
 ) -> Loaded:
     """Load a symbol's bars. Those up to the account's clock give its price, and `sim advance` plays the rest."""
-    account, simulator, symbol = _instrument(desk, alice_id)
+    account, simulator, symbol = _instrument(registry, alice_id)
     call.channel.progress(f"reading {file}")
     bars = reader.read(call.read_file(file), file, Dialect(date_order, decimal, timezone))
     with account.exclusive():
@@ -139,13 +139,13 @@ def load(
 @sim.command(effect=WRITE, caller=ANYONE, example="--account replay --to 2020-03-16")
 def advance(
     call: Call,
-    desk: Desk,
+    registry: AccountRegistry,
     snapshots: Snapshots,
     account: AccountName,
     to: Annotated[Day, about("Play up to this day's close.")],
 ) -> Moved:
     """Move an account's clock forwards, filling its orders against each bar on the way."""
-    holder = desk.account(account)
+    holder = registry.account(account)
     call.channel.progress(f"playing up to {to}")
     with holder.exclusive():
         simulator, closes = _simulator(holder), list[Holdings]()
@@ -157,24 +157,30 @@ def advance(
 
 @sim.command(effect=WRITE, caller=ANYONE, example="--alice-id replay:AAPL --ratio 4 --on 2020-08-31")
 def split(
-    desk: Desk, alice_id: AliceId, ratio: Annotated[Positive, about("New shares for each old one.")], on: On = None
+    registry: AccountRegistry,
+    alice_id: AliceId,
+    ratio: Annotated[Positive, about("New shares for each old one.")],
+    on: On = None,
 ) -> Moved:
     """Split a symbol: positions, costs and working orders are restated. Use it with unadjusted bars only."""
-    return _schedule(desk, alice_id, "split", ratio, on)
+    return _schedule(registry, alice_id, "split", ratio, on)
 
 
 @sim.command(effect=WRITE, caller=ANYONE, example="--alice-id replay:AAPL --amount 0.82 --on 2020-08-07")
 def dividend(
-    desk: Desk, alice_id: AliceId, amount: Annotated[Positive, about("Cash for each share.")], on: On = None
+    registry: AccountRegistry,
+    alice_id: AliceId,
+    amount: Annotated[Positive, about("Cash for each share.")],
+    on: On = None,
 ) -> Moved:
     """Pay a dividend on what is held before the ex-date's open. A short position pays it."""
-    return _schedule(desk, alice_id, "dividend", amount, on)
+    return _schedule(registry, alice_id, "dividend", amount, on)
 
 
 @sim.command(effect=WRITE, caller=OWNER, example="--account sim --fee 1 --slippage-percent 0.05")
 def costs(
     call: Call,
-    desk: Desk,
+    registry: AccountRegistry,
     vault: Vault,
     account: AccountName,
     fee: Annotated[Typed | None, about("For each order that fills.")] = None,
@@ -183,24 +189,24 @@ def costs(
     volume_percent: Annotated[Typed | None, about("The most of a bar's volume that can fill.")] = None,
 ) -> CostsView:
     """Set a simulated account's fees, slippage and share of volume, or with no flag show them."""
-    holder = desk.account(account)
+    holder = registry.account(account)
     if holder.broker.is_outside:
         raise Refused(f"{holder.id} is at an outside broker, which sets its own costs")
     given = dict(zip(Costs.model_fields, (fee, fee_percent, slippage_percent, volume_percent), strict=True))
     if changes := {name: value for name, value in given.items() if value is not None}:
-        desk.configure(holder.id, lambda was: was and was.but(costs=was.costs.but(**changes)), vault.prove(call))
+        registry.configure(holder.id, lambda was: was and was.but(costs=was.costs.but(**changes)), vault.prove(call))
     return CostsView(account=holder.id, mode=holder.mode, **dict(holder.settings.costs))
 
 
 @sim.command(effect=READ, example="--change AAPL=-10% --change all=-3%")
 def what_if(
-    desk: Desk,
+    registry: AccountRegistry,
     change: Annotated[list[str], about("SYMBOL=-10% or SYMBOL=PRICE; `all` stands for the rest.", min_length=1)],
     account: AccountFilter = None,
 ) -> WhatIf:
     """Reprice the positions of any account, real ones too, and change nothing. Working orders are not played."""
     shocks = dict(Shock.parse(each) for given in change for each in given.split(","))
-    survey = desk.survey(account, lambda one: one.broker.holdings())
+    survey = registry.survey(account, lambda one: one.broker.holdings())
     positions, outcomes, unused = [], [], set(shocks) - {"ALL"}
     for one, holdings in survey.answers:
         total = ZERO
@@ -243,13 +249,15 @@ def _simulator(account: Account) -> Simulator:
     return broker
 
 
-def _instrument(desk: Desk, alice_id: str) -> tuple[Account, Simulator, str]:
-    account, symbol = desk.split(alice_id)
+def _instrument(registry: AccountRegistry, alice_id: str) -> tuple[Account, Simulator, str]:
+    account, symbol = registry.split(alice_id)
     return account, _simulator(account), spelled(symbol)
 
 
-def _schedule(desk: Desk, alice_id: str, kind: Literal["split", "dividend"], amount: Decimal, on: date | None) -> Moved:
-    account, simulator, symbol = _instrument(desk, alice_id)
+def _schedule(
+    registry: AccountRegistry, alice_id: str, kind: Literal["split", "dividend"], amount: Decimal, on: date | None
+) -> Moved:
+    account, simulator, symbol = _instrument(registry, alice_id)
     with account.exclusive():
         action = CorporateAction(
             kind=kind, symbol=simulator.instrument(symbol).symbol, amount=amount, on=on or account.today()

@@ -75,7 +75,7 @@ class Balance(Value):
     positions: dict[str, Number]
 
 
-class Entry(Value):
+class LogEntry(Value):
     """A line of the log: a commit, and its fate."""
 
     number: int

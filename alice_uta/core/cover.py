@@ -19,6 +19,11 @@ Working = Mapping[str, Order]  # by order id
 class Stop(NamedTuple):
     terms: Terms
     qty: Decimal
+    ids: frozenset[str] = frozenset()  # its own, and that of the order which it amended
+
+    def is_as_good(self, other: "Stop") -> bool:
+        """A new trailing stop forgets the best price that the old one saw, and so stands further away."""
+        return is_as_good(self.terms, other.terms) and bool(not other.terms.trail_percent or self.ids & other.ids)
 
 
 @dataclass(frozen=True)
@@ -29,18 +34,23 @@ class Cover:
     stops: tuple[Stop, ...]
 
     @classmethod
-    def of(cls, symbol: str, held: Decimal, working: Working, liquidation_price: Decimal | None = None) -> "Cover":
+    def of(cls, symbol: str, held: Decimal, working: Working, position: Position | None = None) -> "Cover":
+        """With the position, a stop that its price or its liquidation price puts out of play does not count."""
         exits = (each for each in working.values() if each.terms.symbol == symbol and each.terms.sign * held < 0)
         largest: dict[str, Stop] = {}  # of each group, since only one of a group can fill
         for order in exits:
-            if would_stop(order.terms, liquidation_price):
-                stop = Stop(order.terms, live_qty(order, working, held))
+            if would_stop(order.terms, position):
+                stop = Stop(
+                    order.terms,
+                    live_qty(order, working, held),
+                    frozenset({order.order_id, order.replaces or order.order_id}),
+                )
                 largest[order.group] = max(stop, largest.get(order.group, stop), key=lambda each: each.qty)
         return cls(held, tuple(largest.values()))
 
     @classmethod
     def of_position(cls, position: Position, working: Working) -> "Cover":
-        return cls.of(position.symbol, position.qty, working, position.liquidation_price)
+        return cls.of(position.symbol, position.qty, working, position)
 
     @property
     def covered(self) -> Decimal:
@@ -50,9 +60,9 @@ class Cover:
     def uncovered(self) -> Decimal:
         return abs(self.held) - self.covered
 
-    def covered_like(self, other: Terms | None) -> Decimal:
+    def covered_like(self, other: Stop | None) -> Decimal:
         """How much is covered by stops that are as good as this one, or with None by any."""
-        sizes = (stop.qty for stop in self.stops if other is None or is_as_good(stop.terms, other))
+        sizes = (stop.qty for stop in self.stops if other is None or stop.is_as_good(other))
         return min(sum(sizes, ZERO), abs(self.held))
 
 
@@ -74,18 +84,19 @@ def loss(symbol: str, before: Cover, after: Cover, sold: Decimal = ZERO) -> Loss
     if before.held * after.held <= 0:
         return None
     sold = max(abs(before.held) - abs(after.held), sold)
-    likes = (None, *(stop.terms for stop in before.stops))
+    likes = (None, *before.stops)
     lost = [max(before.covered_like(like) - sold - after.covered_like(like), ZERO) for like in likes]
     return Loss(symbol, lost[0], max(lost)) if any(lost) else None
 
 
-def would_stop(terms: Terms, liquidation_price: Decimal | None) -> bool:
-    """Not a stop whose limit is out of reach once it triggers, nor one that liquidation would come before."""
-    stop = terms.stop_price
-    if not stop:
+def would_stop(terms: Terms, position: Position | None) -> bool:
+    """Not a stop whose limit is out of reach or already passed, nor one that liquidation would come before."""
+    stop, limit = terms.stop_price, terms.limit_price
+    if not (stop and terms.is_stop):
         return terms.is_stop
-    can_fill = not terms.limit_price or terms.sign * (terms.limit_price - stop) >= 0
-    return can_fill and not (liquidation_price and terms.sign * (stop - liquidation_price) >= 0)
+    price, liquidation = (position.price, position.liquidation_price) if position else (None, None)
+    can_fill = not limit or all(terms.sign * (limit - each) >= 0 for each in (stop, price or stop))
+    return can_fill and not (liquidation and terms.sign * (stop - liquidation) >= 0)
 
 
 def is_as_good(stop: Terms, other: Terms) -> bool:
@@ -111,15 +122,22 @@ def linked_to(order: Order, working: Working) -> list[Order]:
 
 
 def room_for(exits: Iterable[Order], left: Decimal) -> Iterator[tuple[Order, Decimal]]:
-    """Share what is left of a position among its exits, stops first. Gives those that are too large, and their share.
+    """Share what is left of a position among its exits, and give those that are too large, with their share.
 
-    Linked exits count once. One that the venue holds to the position may stay as it is while any of that is left.
+    The best stops are served first, and targets last. Linked exits count once. One that the venue holds to the position
+    may stay as it is while any of that is left.
     """
     shares: dict[str, Decimal] = {}
-    for order in sorted(exits, key=lambda order: not order.terms.is_stop):
+    for order in sorted(exits, key=lambda order: _rank(order.terms)):
         if left > 0 and order.terms.reduce_only:
             continue
         remaining = order.remaining or ZERO
         share = shares.setdefault(order.group, min(remaining, max(left - sum(shares.values()), ZERO)))
         if share < remaining or not share:
             yield order, share
+
+
+def _rank(terms: Terms) -> tuple[bool, bool, bool, Decimal]:
+    """Lowest for the exit that protects best. A trailing stop's price is not known, so it comes after the fixed."""
+    distance = terms.sign * terms.stop_price if terms.stop_price else Decimal("Infinity")
+    return not terms.is_stop, terms.is_stop and terms.tif != "gtc", bool(terms.limit_price), distance

@@ -5,12 +5,12 @@ from decimal import Decimal
 
 from pydantic import AwareDatetime
 
+from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import Kind, Operation
 from alice_uta.core.cover import is_as_good, would_stop
 from alice_uta.core.instruments import ZERO, Mode
 from alice_uta.core.orders import Order, Terms
 from alice_uta.core.preview import cover_losses, held_after, size_of
-from alice_uta.core.situation import Situation
 from alice_uta.core.worst_case import Step
 from gateway.api.values import Number, Value, plain, rounded
 
@@ -28,7 +28,7 @@ class Grant(Value, extra="forbid"):
     expires: AwareDatetime
 
     def objections(
-        self, situation: Situation, steps: Sequence[Step], own: Container[str], used_today: Decimal
+        self, state: AccountState, steps: Sequence[Step], own: Container[str], used_today: Decimal
     ) -> Iterator[str]:
         """Why it does not cover a commit. `own` has the ids of the working orders that its workspace placed."""
         for step in steps:
@@ -44,12 +44,12 @@ class Grant(Value, extra="forbid"):
         if (total := used_today + worth(steps)) > self.max_daily_value:
             yield f"today would come to {rounded(total, 2)}, over its {plain(self.max_daily_value)}"
         operations = [step.operation for step in steps]
-        yield from (f"only the owner can have {loss}" for loss in cover_losses(situation, operations))
+        yield from (f"only the owner can have {loss}" for loss in cover_losses(state, operations))
         for operation in operations:
-            if target := situation.working.get(operation.order_id or ""):
-                falling = situation.falling_with(target) if operation.kind == "cancel" else []
+            if target := state.working.get(operation.order_id or ""):
+                falling = state.falling_with(target) if operation.kind == "cancel" else []
                 for order in (target, *falling):
-                    if not _may_change(situation, operations, operation, order, is_own=order.order_id in own):
+                    if not _may_change(state, operations, operation, order, is_own=order.order_id in own):
                         yield f"only the owner can {operation.kind} {order.order_id} ({order.terms}) in this way"
 
 
@@ -73,23 +73,23 @@ def _is_cut_down(terms: Terms, old: Terms) -> bool:
 
 
 def _may_change(
-    situation: Situation, operations: Sequence[Operation], operation: Operation, order: Order, *, is_own: bool
+    state: AccountState, operations: Sequence[Operation], operation: Operation, order: Order, *, is_own: bool
 ) -> bool:
     """Whatever this allows must also leave the cover whole, which is checked for the commit as one."""
-    terms, held = order.terms, situation.holdings.qty(order.terms.symbol)
-    entry = situation.working.get(order.parent_id or "")
+    terms, held = order.terms, state.holdings.qty(order.terms.symbol)
+    entry = state.working.get(order.parent_id or "")
     if is_own and entry and terms.is_stop and not entry.filled_qty:  # it protects nothing yet, and will have to
         goes_with_it = any(each.kind == "cancel" and each.order_id == entry.order_id for each in operations)
         return goes_with_it or (operation.kind == "modify" and _is_tightened(operation.terms, terms))
     if is_own:
         return True
     closable = max(-terms.sign * held, ZERO)
-    sold = closable - max(-terms.sign * held_after(situation, operations, terms.symbol), ZERO)
+    sold = closable - max(-terms.sign * held_after(state, operations, terms.symbol), ZERO)
     if operation.kind == "modify":
-        kept = size_of(situation, operation) if _is_cut_down(operation.terms, terms) else None
+        kept = size_of(state, operation) if _is_cut_down(operation.terms, terms) else None
     else:
         again = (each for each in operations if each.kind == "place" and _is_cut_down(each.terms, terms))
-        kept = sum((size_of(situation, each) for each in again), ZERO)
+        kept = sum((size_of(state, each) for each in again), ZERO)
     return kept is not None and sold > 0 and min(order.remaining or closable, closable) - kept <= sold
 
 

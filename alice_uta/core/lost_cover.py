@@ -3,15 +3,15 @@
 from collections.abc import Container, Iterator, Sequence
 from decimal import Decimal
 
-from alice_uta.core.book import Book
 from alice_uta.core.cover import Cover, Loss, Stop, linked_to, loss
 from alice_uta.core.holdings import Activity, CashFlow, Split, move
 from alice_uta.core.instruments import ONE, ZERO
+from alice_uta.core.ledger_state import LedgerState
 from alice_uta.core.orders import Order
 
 
 def lost_cover(
-    book: Book, orders: Sequence[Order], activities: Sequence[Activity], changed: Container[str | None]
+    book: LedgerState, orders: Sequence[Order], activities: Sequence[Activity], changed: Container[str | None]
 ) -> Iterator[tuple[Loss, str]]:
     """Each loss with its cause, before the news is recorded. `changed` has the orders that a push has just touched."""
     splits = [each for each in activities if isinstance(each, Split)]
@@ -42,7 +42,7 @@ def lost_cover(
             yield lost, "; ".join(_fate(each) for each in exits if each.terms.is_stop) or f"{symbol} split"
 
 
-def _sold(order: Order, book: Book) -> Decimal:
+def _sold(order: Order, book: LedgerState) -> Decimal:
     """By the order's own account, since its fills may be listed later. A market order is as good as filled."""
     known = book.working.get(order.order_id)
     is_selling = order.is_working and order.terms.type == "market"

@@ -42,6 +42,7 @@ class Terms(Value):
     stop_loss: Number | None = None
     reduce_only: bool = False  # the venue itself holds it to the position
     extended_hours: bool = False
+    takes_profit: bool = False  # its `stop_price` triggers on a move in its favour, as some made at a broker do
 
     @property
     def type(self) -> OrderType:
@@ -52,8 +53,12 @@ class Terms(Value):
         return "limit" if self.limit_price else "market"
 
     @property
-    def is_stop(self) -> bool:
+    def has_trigger(self) -> bool:
         return bool(self.stop_price or self.trail_percent)
+
+    @property
+    def is_stop(self) -> bool:
+        return self.has_trigger and not self.takes_profit
 
     @property
     def sign(self) -> int:
@@ -75,7 +80,7 @@ class Terms(Value):
 
     def __str__(self) -> str:
         size = plain(self.qty) if self.qty is not None else f"{plain(self.notional or ZERO)} worth of"
-        prices = {"stop": self.stop_price, "limit": self.limit_price}
+        prices = {"trigger" if self.takes_profit else "stop": self.stop_price, "limit": self.limit_price}
         how = [f"{name} {plain(price)}" for name, price in prices.items() if price]
         how += [f"trailing {plain(self.trail_percent)}%"] if self.trail_percent else []
         words = [self.side, size, self.symbol, *(how or ["at market"])]

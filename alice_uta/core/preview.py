@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import Operation
 from alice_uta.core.cover import Loss, loss
 from alice_uta.core.instruments import ZERO, Quote
 from alice_uta.core.orders import Order, Terms
-from alice_uta.core.situation import Situation
 
 
 @dataclass(frozen=True)
@@ -35,68 +35,68 @@ class Preview:
     changes: list[Change]
 
 
-def preview(situation: Situation, operations: Sequence[Operation]) -> Preview:
-    holdings = situation.holdings
+def preview(state: AccountState, operations: Sequence[Operation]) -> Preview:
+    holdings = state.holdings
     cash: Decimal | None = holdings.cash
     after = {position.symbol: position.qty for position in holdings.positions}
     filling = set()
     for index, operation in enumerate(operations):
-        terms, quote, qty = operation.terms, situation.quotes.get(operation.symbol), size_of(situation, operation)
+        terms, quote, qty = operation.terms, state.quotes.get(operation.symbol), size_of(state, operation)
         held = after.setdefault(terms.symbol, ZERO)
         if operation.kind != "cancel" and not (quote and qty <= -terms.sign * held and stands_guard(terms, quote)):
-            after[terms.symbol], paid = held + terms.sign * qty, _paid(situation, operation, held)
+            after[terms.symbol], paid = held + terms.sign * qty, _paid(state, operation, held)
             cash = None if cash is None or paid is None else cash - paid
             filling.add(index)
-    working = _working_after(situation, operations, filling)
+    working = _working_after(state, operations, filling)
 
     def change(symbol: str, qty: Decimal) -> Change:
-        quote, position = situation.quotes.get(symbol), holdings.position(symbol)
+        quote, position = state.quotes.get(symbol), holdings.position(symbol)
         was = position.exposure if position else ZERO
         becomes = was if qty == holdings.qty(symbol) else quote.exposure(qty) if quote else None
-        cover = situation.cover_with(symbol, qty, working)
-        return Change(symbol, holdings.qty(symbol), qty, was, becomes, situation.cover(symbol).covered, cover.covered)
+        cover = state.cover_with(symbol, qty, working)
+        return Change(symbol, holdings.qty(symbol), qty, was, becomes, state.cover(symbol).covered, cover.covered)
 
     touched = {operation.symbol for operation in operations}
     changes = (change(symbol, qty) for symbol, qty in after.items() if qty or symbol in touched)
     return Preview(cash, sorted(changes, key=lambda one: one.symbol not in touched))
 
 
-def cover_losses(situation: Situation, operations: Sequence[Operation]) -> list[Loss]:
+def cover_losses(state: AccountState, operations: Sequence[Operation]) -> list[Loss]:
     """The cover that these would remove, shrink or move away, other than along with a sale at the market."""
     if not (changed := dict.fromkeys(each.symbol for each in operations if each.order_id)):
         return []
     at_market = {index for index, each in enumerate(operations) if is_at_market(each)}
-    working, found = _working_after(situation, operations, at_market), []
+    working, found = _working_after(state, operations, at_market), []
     for symbol in changed:
-        after = situation.cover_with(symbol, held_after(situation, operations, symbol), working)
-        found.append(loss(symbol, situation.cover(symbol), after))
+        after = state.cover_with(symbol, held_after(state, operations, symbol), working)
+        found.append(loss(symbol, state.cover(symbol), after))
     return [each for each in found if each]
 
 
-def held_after(situation: Situation, operations: Sequence[Operation], symbol: str) -> Decimal:
+def held_after(state: AccountState, operations: Sequence[Operation], symbol: str) -> Decimal:
     """The position once the market orders among these have filled."""
     trades = (each for each in operations if each.symbol == symbol and is_at_market(each))
-    return sum((each.terms.sign * size_of(situation, each) for each in trades), situation.holdings.qty(symbol))
+    return sum((each.terms.sign * size_of(state, each) for each in trades), state.holdings.qty(symbol))
 
 
-def shortfalls(situation: Situation, operations: Sequence[Operation]) -> Iterator[tuple[Operation, Decimal, Decimal]]:
+def shortfalls(state: AccountState, operations: Sequence[Operation]) -> Iterator[tuple[Operation, Decimal, Decimal]]:
     """Each order that buying power would not pay for when its turn comes, with what it needs and what there is.
 
     What margin a future or a written option takes is left to the venue.
     """
-    power = situation.holdings.buying_power
-    held = {position.symbol: position.qty for position in situation.holdings.positions}
+    power = state.holdings.buying_power
+    held = {position.symbol: position.qty for position in state.holdings.positions}
     for operation in operations:
-        terms, quote, qty = operation.terms, situation.quotes.get(operation.symbol), size_of(situation, operation)
+        terms, quote, qty = operation.terms, state.quotes.get(operation.symbol), size_of(state, operation)
         if not quote:
             continue
         before = held.get(terms.symbol, ZERO)
-        if replaced := situation.working.get(operation.order_id or ""):
+        if replaced := state.working.get(operation.order_id or ""):
             power += _outlay(replaced.terms, replaced.remaining or ZERO, before, quote)
         if operation.kind == "cancel":
             continue
         if is_at_market(operation):
-            position = situation.holdings.position(terms.symbol)
+            position = state.holdings.position(terms.symbol)
             power += quote.value(min(qty, max(-terms.sign * before, ZERO))) / ((position and position.leverage) or 1)
             held[terms.symbol] = before + terms.sign * qty
         needed = _outlay(terms, qty, before, quote)
@@ -110,19 +110,19 @@ def is_at_market(operation: Operation) -> bool:
     return operation.terms.type == "market" and not operation.order_id
 
 
-def size_of(situation: Situation, operation: Operation) -> Decimal:
+def size_of(state: AccountState, operation: Operation) -> Decimal:
     """How much the operation's order has yet to trade."""
-    terms, quote = operation.terms, situation.quotes.get(operation.symbol)
-    amended = situation.working.get(operation.order_id or "")
+    terms, quote = operation.terms, state.quotes.get(operation.symbol)
+    amended = state.working.get(operation.order_id or "")
     return (terms.size(quote) if quote else terms.qty or ZERO) - (amended.filled_qty if amended else ZERO)
 
 
-def value_of(situation: Situation, operation: Operation) -> Decimal | None:
+def value_of(state: AccountState, operation: Operation) -> Decimal | None:
     """At the price at which it is likely to fill. None for a cancel, or with no price."""
-    quote = situation.quotes.get(operation.symbol)
+    quote = state.quotes.get(operation.symbol)
     if not quote or operation.kind == "cancel":
         return None
-    return quote.value(size_of(situation, operation), _likely_price(operation.terms, quote))
+    return quote.value(size_of(state, operation), _likely_price(operation.terms, quote))
 
 
 def stands_guard(terms: Terms, quote: Quote) -> bool:
@@ -132,14 +132,14 @@ def stands_guard(terms: Terms, quote: Quote) -> bool:
     return bool(is_target or terms.trail_percent)
 
 
-def _paid(situation: Situation, operation: Operation, held: Decimal) -> Decimal | None:
+def _paid(state: AccountState, operation: Operation, held: Decimal) -> Decimal | None:
     """The cash that a fill takes. A perpetual settles its gain or loss when it closes, and a future does so daily."""
-    terms, quote, value = operation.terms, situation.quotes.get(operation.symbol), value_of(situation, operation)
+    terms, quote, value = operation.terms, state.quotes.get(operation.symbol), value_of(state, operation)
     if not quote or value is None:
         return None
     if not quote.is_margined:
         return terms.sign * value
-    position, closed = situation.holdings.position(terms.symbol), min(size_of(situation, operation), -terms.sign * held)
+    position, closed = state.holdings.position(terms.symbol), min(size_of(state, operation), -terms.sign * held)
     if closed <= 0 or not position or position.asset_class != "perpetual":
         return ZERO
     return position.avg_cost and terms.sign * quote.value(closed, _likely_price(terms, quote) - position.avg_cost)
@@ -158,24 +158,24 @@ def _likely_price(terms: Terms, quote: Quote) -> Decimal:
     return terms.limit_price or (max if terms.side == "buy" else min)(terms.stop_price or quote.price, quote.price)
 
 
-def _working_after(situation: Situation, operations: Sequence[Operation], filling: set[int]) -> dict[str, Order]:
+def _working_after(state: AccountState, operations: Sequence[Operation], filling: set[int]) -> dict[str, Order]:
     """The orders that would then work, if the operations at these places fill and the rest wait."""
-    working = dict(situation.working)
+    working = dict(state.working)
 
     def begin(name: str, terms: Terms, parent_id: str | None = None) -> None:
-        facts = {"status": "submitted", "placed_at": situation.holdings.as_of, "parent_id": parent_id}
+        facts = {"status": "submitted", "placed_at": state.holdings.as_of, "parent_id": parent_id}
         working[name] = Order.model_validate({"order_id": name, "terms": terms, **facts})
 
     for index, operation in enumerate(operations):
         target, name = working.pop(operation.order_id or "", None), f"operation {index + 1}"
         if operation.kind == "cancel":
-            for other in situation.falling_with(target) if target else ():
+            for other in state.falling_with(target) if target else ():
                 working.pop(other.order_id, None)
         elif operation.order_id:
             working |= {target.order_id: target.but(terms=operation.terms)} if target and index not in filling else {}
         elif index in filling:
-            for leg in operation.terms.legs(size_of(situation, operation)):
+            for leg in operation.terms.legs(size_of(state, operation)):
                 begin(f"the {leg.type} leg of {name}", leg, name)
         else:
-            begin(name, operation.terms.but(qty=size_of(situation, operation)))
+            begin(name, operation.terms.but(qty=size_of(state, operation)))
     return working

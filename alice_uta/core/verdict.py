@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from alice_uta.core.account_state import AccountState, conflicts
 from alice_uta.core.commits import Operation
 from alice_uta.core.guards import Context, Guard
 from alice_uta.core.preview import shortfalls
-from alice_uta.core.situation import Situation, conflicts
 from alice_uta.core.worst_case import Step, steps
 from gateway.api.values import Value, rounded
 
@@ -40,7 +40,7 @@ class Verdict:
 
 
 def judge(
-    situation: Situation,
+    state: AccountState,
     operations: Sequence[Operation],
     rules: Sequence[Rule],
     guard_named: Callable[[str], Guard[Any] | None],
@@ -48,11 +48,11 @@ def judge(
     blocks: Sequence[Refusal] = (),
 ) -> Verdict:
     """`blocks` are states of the whole account, such as a halt, that refuse all new risk."""
-    taken = list(steps(situation, operations))
-    refusals = [Refusal("conflict", conflict) for conflict in conflicts(situation, operations)]
+    taken = list(steps(state, operations))
+    refusals = [Refusal("conflict", conflict) for conflict in conflicts(state, operations)]
     refusals += [
         Refusal("funds", f"{operation} needs {rounded(needed, 2)} of buying power, and there is {rounded(power, 2)}")
-        for operation, needed, power in islice(shortfalls(situation, operations), 1)
+        for operation, needed, power in islice(shortfalls(state, operations), 1)
     ]
     today, last = Counter(context.orders_today), dict(context.last_order)
     context = replace(context, orders_today=today, last_order=last)

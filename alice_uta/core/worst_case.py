@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import Operation
 from alice_uta.core.cover import Working
 from alice_uta.core.instruments import HUNDRED, ZERO, Quote
 from alice_uta.core.orders import Order, Terms
-from alice_uta.core.situation import Situation
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Step:
     gross: Decimal | None
     twin: str | None  # an order or earlier operation with the same terms
     shrinks_position: bool
-    is_exit: bool  # with the other stops, or the other targets, it closes no more than is held
+    # With the other stops, or the other targets, it closes no more than is held. None if that takes a fill to come.
+    is_exit: bool | None
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class _Claim:
     group: str  # of which only one can fill
 
 
-def steps(situation: Situation, operations: Sequence[Operation]) -> Iterator[Step]:
-    account = _Account(situation)
+def steps(state: AccountState, operations: Sequence[Operation]) -> Iterator[Step]:
+    account = _Account(state)
     for index, operation in enumerate(operations):
         yield account.take(index, operation)
 
@@ -90,20 +91,20 @@ def _at_stake(claim: _Claim, held: Decimal, quote: Quote) -> Decimal:
 
 
 class _Account:
-    def __init__(self, situation: Situation) -> None:
-        self._situation = situation
-        positions = situation.holdings.positions
-        self._held = {position.symbol: situation.holdings.qty(position.symbol) for position in positions}
+    def __init__(self, state: AccountState) -> None:
+        self._state = state
+        positions = state.holdings.positions
+        self._held = {position.symbol: state.holdings.qty(position.symbol) for position in positions}
         self._claims: dict[str, dict[str, _Claim]] = {}
-        for order in situation.working.values():
-            parent = situation.working.get(order.parent_id or "")
+        for order in state.working.values():
+            parent = state.working.get(order.parent_id or "")
             if not parent or parent.filled_qty:  # a leg is held until its entry fills
                 self._claim(order.order_id, order.terms, order.filled_qty, order.parent_id)
         self._gross = {symbol: self._larger_side(symbol) for symbol in {*self._held, *self._claims}}
 
     def take(self, index: int, operation: Operation) -> Step:
         terms, symbol = operation.terms, operation.symbol
-        quote, order = self._situation.quotes.get(symbol), self._situation.working.get(operation.order_id or "")
+        quote, order = self._state.quotes.get(symbol), self._state.working.get(operation.order_id or "")
         claims, held = self._claims.setdefault(symbol, {}), self._held.get(symbol, ZERO)
         replaced = claims.pop(operation.order_id or "", None)
         twin = claim = None
@@ -129,11 +130,11 @@ class _Account:
             gross=None if None in amounts else sum(filter(None, amounts), ZERO),
             twin=twin,
             shrinks_position=terms.sign * held < 0,
-            is_exit=claim is not None and (terms.reduce_only or self._like(claim) <= -terms.sign * held),
+            is_exit=claim is not None and self._is_exit(claim, -terms.sign * held),
         )
 
     def _claim(self, name: str, terms: Terms, filled: Decimal, parent_id: str | None) -> _Claim:
-        quote = self._situation.quotes.get(terms.symbol)
+        quote = self._state.quotes.get(terms.symbol)
         qty = (terms.size(quote) if quote else terms.qty or ZERO) - filled
         claim = self._claims.setdefault(terms.symbol, {})[name] = _Claim(name, terms, qty, parent_id or name)
         return claim
@@ -155,6 +156,12 @@ class _Account:
         unsized = terms.qty is None and quote is None
         return unsized or self._reach(terms.symbol, terms.sign, count_exits=terms.type != "market") > 0
 
+    def _is_exit(self, claim: _Claim, closable: Decimal) -> bool | None:
+        terms, size = claim.terms, self._like(claim)
+        if size <= closable:
+            return True
+        return None if terms.reduce_only or size <= self._reach(terms.symbol, -terms.sign) else False
+
     def _like(self, claim: _Claim) -> Decimal:
         """Its size with that of the plain orders on its side that are stops if it is one, and otherwise are not."""
         others = (each for each in self._side(claim.terms.symbol, claim.terms.sign) if each.group != claim.group)
@@ -174,12 +181,12 @@ class _Account:
         return max(own + sum((claim.qty for claim in claims if not claim.terms.reduce_only), ZERO), ZERO)
 
     def _exposure(self, symbol: str, sign: int) -> Decimal | None:
-        reach, quote = self._reach(symbol, sign), self._situation.quotes.get(symbol)
+        reach, quote = self._reach(symbol, sign), self._state.quotes.get(symbol)
         claims = [claim for claim in self._side(symbol, sign) if not claim.terms.reduce_only]
         if not quote:
             if claims:
                 return None
-            position = self._situation.holdings.position(symbol)
+            position = self._state.holdings.position(symbol)
             exposure = position.exposure if position else None
             return reach and (abs(exposure / position.qty) * reach if position and exposure is not None else None)
         own = sign * self._held.get(symbol, ZERO)

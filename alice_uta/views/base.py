@@ -7,9 +7,9 @@ from decimal import Decimal
 from itertools import islice
 from typing import Annotated, Any, TypeVar
 
-from alice_uta.account import Account
+from alice_uta.accounts.account import Account
+from alice_uta.accounts.registry import Survey
 from alice_uta.core.instruments import Mode
-from alice_uta.desk import Survey
 from gateway.api import Listing, Page, Result, about
 from gateway.api.values import rounded
 
@@ -28,12 +28,12 @@ OverallMode = Annotated[Mode, about("The most real money among the accounts that
 Incomplete = Annotated[tuple[str, ...], about("The accounts that are left out, and why.")]
 
 
-class DeskResult(Result):
+class AccountsResult(Result):
     mode: OverallMode
     incomplete: Incomplete = ()
 
 
-class DeskListing(DeskResult, Listing):
+class AccountsListing(AccountsResult, Listing):
     pass
 
 

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Literal, Self
 
-from alice_uta.account import Account
-from alice_uta.core.commits import Balance, CommitStatus, Entry, Kind, Operation
+from alice_uta.accounts.account import Account
+from alice_uta.core.commits import Balance, CommitStatus, Kind, LogEntry, Operation
 from alice_uta.core.instruments import Mode
 from alice_uta.core.orders import OrderStatus, Side
 from alice_uta.views.base import AccountResult
@@ -44,7 +44,7 @@ class OperationView(Row):
         )
 
     @classmethod
-    def with_fate(cls, account: Account, entry: Entry, index: int) -> Self:
+    def with_fate(cls, account: Account, entry: LogEntry, index: int) -> Self:
         """The order as it stands now says more than the answer that was given at the time."""
         operation, outcome, ledger = entry.commit.operations[index], entry.outcomes[index], account.ledger
         if outcome.order_id:
@@ -101,7 +101,7 @@ class CommitView(AccountResult):
     after: After | None
 
     @classmethod
-    def of(cls, account: Account, entry: Entry, note: str | None = None) -> Self:
+    def of(cls, account: Account, entry: LogEntry, note: str | None = None) -> Self:
         commit = entry.commit
         has_legs = any(operation.terms.take_profit or operation.terms.stop_loss for operation in commit.operations)
         legs = [order for order in account.ledger.orders_of(entry.hash) if order.parent_id] if has_legs else []
@@ -137,7 +137,7 @@ class LogLine(Row):
     decided_by: Annotated[str | None, DETAIL]
 
     @classmethod
-    def of(cls, entry: Entry) -> Self:
+    def of(cls, entry: LogEntry) -> Self:
         commit, count = entry.commit, len(entry.commit.operations)
         operations = "; ".join(map(str, commit.operations[:3])) + (f"; and {count - 3} more" if count > 3 else "")
         return cls(
@@ -169,5 +169,5 @@ class PushView(CommitView):
     commits: Annotated[list[Touched], about("From a workspace: each commit that this push touched.")] = []
 
 
-def _message(entry: Entry) -> str:
+def _message(entry: LogEntry) -> str:
     return f"[rejected] {entry.commit.message}" if entry.status == "rejected" else entry.commit.message

@@ -2,12 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from alice_uta.account import Account
-from alice_uta.approval import remedy
-from alice_uta.core.commits import Entry
+from alice_uta.accounts.account import Account
+from alice_uta.core.commits import LogEntry
 from alice_uta.core.instruments import HUNDRED
 from alice_uta.core.preview import cover_losses, preview, value_of
-from alice_uta.review import Review
+from alice_uta.orders.approval import remedy
+from alice_uta.orders.review import Review
 from alice_uta.views.base import AccountResult
 from alice_uta.views.commits import OperationView
 from gateway.api import DETAIL, Moment, Money, Number, Percent, Row, about
@@ -51,8 +51,8 @@ class Proposal(AccountResult):
     warnings: Annotated[tuple[str, ...], about("The cover that this would remove, shrink or move away.")] = ()
 
     @classmethod
-    def of(cls, account: Account, reviewed: Review, entry: Entry | None = None, **more: object) -> Self:
-        situation, refusals = reviewed.situation, reviewed.verdict.refusals
+    def of(cls, account: Account, reviewed: Review, entry: LogEntry | None = None, **more: object) -> Self:
+        state, refusals = reviewed.state, reviewed.verdict.refusals
         if refusals:
             note = f"A push would be refused: {remedy(account, refusals[0], entry.hash if entry else 'HASH')}"
         elif entry:
@@ -66,11 +66,11 @@ class Proposal(AccountResult):
             "status": "pending" if entry else "staged",
             "guards": "refused" if refusals else "pass",
             "operations": [
-                OperationView.of(account, index, op, value=value_of(situation, op))
+                OperationView.of(account, index, op, value=value_of(state, op))
                 for index, op in enumerate(reviewed.operations)
             ],
             "refusals": [RefusalView(guard=refusal.guard, reason=refusal.reason) for refusal in refusals],
-            "warnings": [f"this means {loss}" for loss in cover_losses(situation, reviewed.operations)],
+            "warnings": [f"this means {loss}" for loss in cover_losses(state, reviewed.operations)],
             "note": note,
         }
         return cls.model_validate({**fields, **more})
@@ -91,8 +91,8 @@ class Diff(Proposal):
     prices: list[PriceView]
 
     @classmethod
-    def of(cls, account: Account, reviewed: Review, entry: Entry | None = None, **more: object) -> Self:
-        holdings, effect = reviewed.situation.holdings, preview(reviewed.situation, reviewed.operations)
+    def of(cls, account: Account, reviewed: Review, entry: LogEntry | None = None, **more: object) -> Self:
+        holdings, effect = reviewed.state.holdings, preview(reviewed.state, reviewed.operations)
         positions = [
             PositionChange(
                 symbol=change.symbol,

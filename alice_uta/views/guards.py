@@ -2,9 +2,9 @@
 
 from typing import Annotated, Self
 
-from alice_uta.account import Account
+from alice_uta.accounts.account import Account
+from alice_uta.core.guard_types import guard_named
 from alice_uta.core.instruments import Mode
-from alice_uta.guard_types import guard_named
 from gateway.api import DETAIL, Row
 
 

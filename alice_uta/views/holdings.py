@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from alice_uta.account import Account
+from alice_uta.accounts.account import Account
 from alice_uta.core.holdings import Holdings, Position
 from alice_uta.core.instruments import Mode
 from gateway.api import DETAIL, Moment, Money, Number, Percent, Row

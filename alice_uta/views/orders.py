@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from alice_uta.account import Account
+from alice_uta.accounts.account import Account
 from alice_uta.core.instruments import Mode, TimeInForce
 from alice_uta.core.orders import Order, OrderStatus, OrderType, Side
 from gateway.api import DETAIL, Moment, Number, Row

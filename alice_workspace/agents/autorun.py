@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from alice_workspace import git
-from alice_workspace.folder import Folder
+from alice_workspace.workspaces import git
+from alice_workspace.workspaces.folder import Folder
 from gateway.api import Refused
 
 FOLDER = None  # as a stand-in: an empty folder, which git does not list and direnv passes over

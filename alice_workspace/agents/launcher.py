@@ -15,9 +15,9 @@ from alice_workspace.agents.logins import Logins
 from alice_workspace.agents.process import Watch, run_to_end
 from alice_workspace.agents.sandbox import Sandbox
 from alice_workspace.agents.sessions import ID, Sessions
-from alice_workspace.brain import Brains
 from alice_workspace.settings import AgentName, Agents, Effort
-from alice_workspace.stamps import VARIABLE, Stamps
+from alice_workspace.workspaces.brain import Brains
+from alice_workspace.workspaces.run_tickets import VARIABLE, RunTickets
 from gateway.api import BadInput, Service, Workspace
 from gateway.storage import files
 from gateway.storage.config import Config
@@ -38,9 +38,9 @@ class Program:
 
 class Launcher(Service):
     def __init__(
-        self, config: Config, stamps: Stamps, sandbox: Sandbox, logins: Logins, sessions: Sessions, brains: Brains
+        self, config: Config, tickets: RunTickets, sandbox: Sandbox, logins: Logins, sessions: Sessions, brains: Brains
     ) -> None:
-        self._config, self._stamps, self._sandbox = config, stamps, sandbox
+        self._config, self._tickets, self._sandbox = config, tickets, sandbox
         self._logins, self._sessions, self._brains = logins, sessions, brains
 
     def interactive(
@@ -100,7 +100,7 @@ class Launcher(Service):
         if log:
             files.make_folder(log.parent)
         with (
-            self._stamps.during(workspace, issue, run) as ticket,
+            self._tickets.during(workspace, issue, run) as ticket,
             open(log, "ab", buffering=0) if log else contextlib.nullcontext() as output,
         ):
             stamped = {**launch.environment, VARIABLE: ticket}

@@ -10,10 +10,10 @@ from typing import Any
 from alice_workspace.agents import variables
 from alice_workspace.agents.catalog import AGENTS
 from alice_workspace.agents.interface import Agent
-from alice_workspace.folder import Folder
 from alice_workspace.settings import SandboxSettings
+from alice_workspace.workspaces.folder import Folder
 from gateway.api import Service, Workspace
-from gateway.api.lifecycle import Lifecycle
+from gateway.runtime.lifecycle import Lifecycle
 from gateway.storage import files
 from gateway.storage.config import Config
 from gateway.storage.secrets import Secrets

@@ -1,7 +1,7 @@
 from typing import Annotated
 
-from alice_workspace.brain import Brains, Part
-from alice_workspace.folder import as_text
+from alice_workspace.workspaces.brain import Brains, Part
+from alice_workspace.workspaces.folder import as_text
 from gateway.api import (
     ANYONE,
     DETAIL,

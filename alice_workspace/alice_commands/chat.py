@@ -27,10 +27,10 @@ from gateway.api import (
     about,
     did_you_mean,
 )
-from gateway.api.events import Events
-from gateway.api.tools import Toolbox
 from gateway.api.workspaces import Workspaces
+from gateway.runtime.tools import Toolbox
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 
 chat = Group("Converse with Alice, through an agent CLI or any model.", default="open")
 

@@ -1,19 +1,19 @@
 from typing import Annotated
 
 from alice_workspace.arguments import Model
+from alice_workspace.chat.assistants import Assistants
 from alice_workspace.issues.issue import Span, has_words
-from alice_workspace.scheduling.agenda import Agenda
-from alice_workspace.scheduling.assistants import Assistants
-from alice_workspace.scheduling.heartbeat import PROMPT_FILE
-from alice_workspace.scheduling.history import Outcome
-from alice_workspace.scheduling.overview import Overview
-from alice_workspace.scheduling.settings import HeartbeatSettings, Hours
-from alice_workspace.scheduling.views import RunView, State
-from alice_workspace.zones import ZoneName
+from alice_workspace.runs.agenda import Agenda
+from alice_workspace.runs.heartbeat import PROMPT_FILE
+from alice_workspace.runs.overview import Overview
+from alice_workspace.runs.run_log import Outcome
+from alice_workspace.runs.settings import HeartbeatSettings, Hours
+from alice_workspace.runs.views import RunView, State
 from gateway.api import EXECUTE, READ, WRITE, Call, Duration, Group, Home, Moment, NotFound, Result, about
-from gateway.api.events import Events
 from gateway.api.workspaces import Workspaces
+from gateway.api.zones import ZoneName
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 
 heartbeat = Group("An agent that looks things over at an interval, and speaks only when it must.", default="status")
 

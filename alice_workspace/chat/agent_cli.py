@@ -7,15 +7,15 @@ from alice_workspace.agents.interface import Reply
 from alice_workspace.agents.launcher import Launcher
 from alice_workspace.chat.turn import Turn
 from alice_workspace.settings import AgentName
-from alice_workspace.stamps import Stamps
+from alice_workspace.workspaces.run_tickets import RunTickets
 from gateway.api import READ, Call, Command, Refused, Service
-from gateway.api.registry import Registry
-from gateway.api.tools import tool_name
+from gateway.runtime.registry import Registry
+from gateway.runtime.tools import tool_name
 
 
 class AgentCli(Service):
-    def __init__(self, launcher: Launcher, registry: Registry, stamps: Stamps) -> None:
-        self._launcher, self._registry, self._stamps = launcher, registry, stamps
+    def __init__(self, launcher: Launcher, registry: Registry, tickets: RunTickets) -> None:
+        self._launcher, self._registry, self._tickets = launcher, registry, tickets
 
     def answer(self, turn: Turn) -> Reply:
         resume, opening, prompt = turn.handover()
@@ -48,6 +48,6 @@ class AgentCli(Service):
     def _refuse_disabled(self, turn: Turn, command: Command, call: Call) -> None:
         """An agent could drop a ticket of its own, so this holds for all in the workspace who show no issue's."""
         is_disabled = {command.words[1], tool_name(command)}.intersection(turn.disabled_tools)
-        if is_disabled and call.caller.workspace == turn.workspace and not self._stamps.of(call).issue:
+        if is_disabled and call.caller.workspace == turn.workspace and not self._tickets.of(call).issue:
             message = f'nothing was done: "{command.name}" is disabled in the chat that is under way'
             raise Refused(message, "tell the owner what you would have done", code="tool-disabled")

@@ -12,7 +12,7 @@ from alice_workspace.agents.claude import Claude
 from alice_workspace.chat.hosted import Hosted, Sitting
 from alice_workspace.chat.kit import OPEN, Kit
 from alice_workspace.chat.turn import recap, spoken
-from gateway.api.tools import group_of
+from gateway.runtime.tools import group_of
 
 SERVER = "alice"
 

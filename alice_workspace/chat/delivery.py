@@ -3,14 +3,14 @@
 import contextlib
 from datetime import timedelta
 
-from alice_workspace.inbox import Entry, Inbox
+from alice_workspace.inbox import Inbox, InboxEntry
 from gateway.api import AliceError, Call, Caller, Home, Service, Services, Value
-from gateway.api.connectors import Connectors, Parcel, Place, Whereabouts
-from gateway.api.events import Events
-from gateway.api.jobs import Scheduler
-from gateway.api.lifecycle import Lifecycle
 from gateway.api.workspaces import Workspaces
+from gateway.runtime.connectors import Connectors, LastChannel, Notification, Place
+from gateway.runtime.jobs import Scheduler
+from gateway.runtime.lifecycle import Lifecycle
 from gateway.storage import files
+from gateway.storage.events import Events
 
 JOB = "__delivery__"
 LONGEST_NOTICE = 2000
@@ -33,10 +33,10 @@ class Delivery(Service):
         events: Events,
         lifecycle: Lifecycle,
         workspaces: Workspaces,
-        whereabouts: Whereabouts,
+        last_channel: LastChannel,
     ) -> None:
         self._services, self._inbox, self._events, self._lifecycle = services, inbox, events, lifecycle
-        self._workspaces, self._whereabouts = workspaces, whereabouts
+        self._workspaces, self._last_channel = workspaces, last_channel
         self._path = home / "chat/delivered.json"
         progress = files.load(self._path, _Progress)
         self._done, self._ahead = (progress.entry, set(progress.ahead)) if progress else (-1, set())
@@ -49,11 +49,11 @@ class Delivery(Service):
             scheduler.every(JOB, lambda: timedelta(0) if self._done < self._inbox.last_id else None, self._catch_up)
 
         afresh()
-        self._whereabouts.watch(afresh)
+        self._last_channel.watch(afresh)
 
     def _catch_up(self) -> None:
         while self._done < (last := self._inbox.last_id) and not self._lifecycle.stopping.is_set():
-            if not (place := self._whereabouts.last_used):
+            if not (place := self._last_channel.last_used):
                 return self._pass(last)
             entry = self._next_but_fills(last) or self._inbox.get(self._done + 1)
             if entry.id not in self._ahead:
@@ -63,25 +63,25 @@ class Delivery(Service):
             self._pass(self._done + (self._done + 1 in self._ahead))
         return None
 
-    def _next_but_fills(self, last: int) -> Entry | None:
+    def _next_but_fills(self, last: int) -> InboxEntry | None:
         for id in range(max(self._looked, self._done) + 1, last + 1):
             if id not in self._ahead and (entry := self._inbox.get(id)).kind != "fill":
                 return entry
             self._looked = id
         return None
 
-    def _carry(self, entry: Entry, place: Place) -> None:
+    def _carry(self, entry: InboxEntry, place: Place) -> None:
         for name, connector in self._services.get(Connectors).all.items():
             try:
                 if connector.carries(place.surface):
-                    connector.deliver(self._parcel(entry))
+                    connector.deliver(self._notification(entry))
             except AliceError as error:
                 if error.retryable:
                     raise
                 self._events.announce("delivery.failed", connector=name, entry=str(entry.id), error=error.message)
 
-    def _parcel(self, entry: Entry) -> Parcel:
-        return Parcel(
+    def _notification(self, entry: InboxEntry) -> Notification:
+        return Notification(
             id=entry.id,
             author=entry.author,
             workspace=self._workspaces.named(entry.workspace) if entry.workspace else None,
@@ -90,7 +90,7 @@ class Delivery(Service):
             asks_for=entry.hash if entry.kind == "approval" else None,
         )
 
-    def _note(self, entry: Entry, place: Place) -> None:
+    def _note(self, entry: InboxEntry, place: Place) -> None:
         """The model sees it too, and so can answer "why?"."""
         from alice_workspace.chat.service import Chat
 

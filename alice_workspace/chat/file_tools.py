@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import ValidationError
 
-from alice_workspace.folder import Folder, as_text
+from alice_workspace.workspaces.folder import Folder, as_text
 from gateway.api import READ, WRITE, Value, Workspace, about, form
 from gateway.api.errors import explain
 from gateway.api.schemas import plain_schema
-from gateway.api.tools import Tool
+from gateway.runtime.tools import Tool
 
 GROUP, SUMMARY = "file", "Read and write this workspace's notes, and read its skills."
 PAGE = 8000

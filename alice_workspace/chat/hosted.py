@@ -12,19 +12,19 @@ from urllib.parse import urlsplit
 
 from alice_workspace.agents.interface import Reply, Transcript
 from alice_workspace.agents.process import GLANCE_SECONDS
-from alice_workspace.brain import Brains
 from alice_workspace.chat.kit import Kit
 from alice_workspace.chat.settings import SDK, ChatSettings, Vendor
 from alice_workspace.chat.turn import Turn
-from alice_workspace.folder import Folder, as_text
 from alice_workspace.settings import Agents
-from alice_workspace.stamps import Stamps
+from alice_workspace.workspaces.brain import Brains
+from alice_workspace.workspaces.folder import Folder, as_text
+from alice_workspace.workspaces.run_tickets import RunTickets
 from gateway.api import BadInput, Service
 from gateway.api.errors import NoKey, not_asked
-from gateway.api.hosts import is_loopback
-from gateway.api.lifecycle import Lifecycle
-from gateway.api.tools import Toolbox
 from gateway.api.values import spell_duration
+from gateway.fetching.hosts import is_loopback
+from gateway.runtime.lifecycle import Lifecycle
+from gateway.runtime.tools import Toolbox
 from gateway.storage.config import Config
 from gateway.storage.secrets import Secrets
 
@@ -59,10 +59,16 @@ class Sitting:
 
 class Hosted(Service, ABC):
     def __init__(
-        self, config: Config, secrets: Secrets, lifecycle: Lifecycle, toolbox: Toolbox, brains: Brains, stamps: Stamps
+        self,
+        config: Config,
+        secrets: Secrets,
+        lifecycle: Lifecycle,
+        toolbox: Toolbox,
+        brains: Brains,
+        tickets: RunTickets,
     ) -> None:
         self._config, self._secrets, self._lifecycle = config, secrets, lifecycle
-        self._toolbox, self._brains, self._stamps = toolbox, brains, stamps
+        self._toolbox, self._brains, self._tickets = toolbox, brains, tickets
 
     @abstractmethod
     async def converse(self, sitting: Sitting) -> None:
@@ -94,7 +100,7 @@ class Hosted(Service, ABC):
 
         kit = Kit(self._toolbox, replace(turn, on_tool=on_tool), is_over) if turn.has_tools else None
         steps = self._config.get(ChatSettings).max_steps
-        with self._stamps.during(turn.workspace, turn.issue, turn.run):
+        with self._tickets.during(turn.workspace, turn.issue, turn.run):
             sitting = Sitting(turn, address, key, self._instructions(turn, kit), kit, steps, run)
             try:
                 asyncio.run(watch(sitting))

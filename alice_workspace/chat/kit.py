@@ -7,7 +7,7 @@ from typing import Any
 from alice_workspace.chat import file_tools
 from alice_workspace.chat.turn import Turn
 from gateway.api import READ, did_you_mean
-from gateway.api.tools import Tool, Toolbox, group_of
+from gateway.runtime.tools import Tool, Toolbox, group_of
 
 OPEN = Tool(
     name="open_tools",

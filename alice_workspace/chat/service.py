@@ -16,9 +16,9 @@ from alice_workspace.chat.turn import Provider, Turn
 from alice_workspace.settings import Agents
 from alice_workspace.spending import Spending
 from gateway.api import AliceError, Call, Home, NotFound, Service, Services, Unavailable, did_you_mean
-from gateway.api.connectors import Place, Whereabouts
 from gateway.api.errors import needs_extra
 from gateway.api.workspaces import Workspaces
+from gateway.runtime.connectors import LastChannel, Place
 from gateway.storage.config import Config
 
 SPENDER = "chat"
@@ -66,7 +66,7 @@ class Chat(Service):
                 place = Place(
                     surface=call.channel.surface, channel=channel, workspace=call.on_behalf_of and call.on_behalf_of.id
                 )
-                self._services.get(Whereabouts).note(place)
+                self._services.get(LastChannel).note(place)
             spending.admit(SPENDER)
             turn = self._turn(call, conversation)
             return self.converse(conversation, turn, call.caller.name, message, partial(spending.record, SPENDER))

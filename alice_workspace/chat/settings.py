@@ -7,7 +7,7 @@ from pydantic import Field
 from alice_workspace.arguments import Model
 from alice_workspace.settings import AgentName
 from gateway.api import about, form
-from gateway.api.tools import TOOLS
+from gateway.runtime.tools import TOOLS
 from gateway.storage.config import Section, Setting
 from gateway.storage.config_checks import WORKSPACES, Within
 

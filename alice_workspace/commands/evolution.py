@@ -1,9 +1,9 @@
 from alice_workspace.arguments import WorkspaceId
 from alice_workspace.settings import SandboxSettings
 from gateway.api import READ, WRITE, Call, Group, Result, Workspace
-from gateway.api.events import Events
 from gateway.api.workspaces import Workspaces
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 from gateway.storage.vault import Proof, Vault
 
 evolution = Group("Lift the sandbox for one workspace, so that its agent can work on anything.", default="status")

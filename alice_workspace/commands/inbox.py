@@ -1,10 +1,10 @@
 from pathlib import PurePath
 from typing import Annotated, Self
 
-from alice_workspace.folder import as_text
-from alice_workspace.inbox import Document, Entry, Inbox, Kind
+from alice_workspace.inbox import Document, Inbox, InboxEntry, Kind
 from alice_workspace.inbox.arrivals import Arrivals
-from alice_workspace.stamps import Stamps
+from alice_workspace.workspaces.folder import as_text
+from alice_workspace.workspaces.run_tickets import RunTickets
 from gateway.api import (
     ANYONE,
     DETAIL,
@@ -45,7 +45,7 @@ class Stamped(Row):
     hash: Annotated[str | None, about("The commit that it tells of."), DETAIL]
 
     @classmethod
-    def of(cls, entry: Entry, **more: object) -> Self:
+    def of(cls, entry: InboxEntry, **more: object) -> Self:
         return cls.model_validate({**dict(entry), "id": str(entry.id), "hash": entry.hash, **more})
 
 
@@ -86,7 +86,7 @@ class Marked(Result):
 def push(
     call: Call,
     entries: Inbox,
-    stamps: Stamps,
+    tickets: RunTickets,
     doc: Annotated[list[str], about("A file, of which a copy is kept.", max_length=MAX_DOCUMENTS)] = [],
     comments: Annotated[str, about("Markdown. Its first line is the summary.", max_length=MAX_COMMENTS)] = "",
 ) -> Pushed:
@@ -95,7 +95,7 @@ def push(
         raise BadInput("there is nothing to push", "give --doc PATH, --comments TEXT or both")
     entries.check_rate(call.author)
     documents = {_name(path, doc): call.read_file(path, MAX_DOCUMENT_BYTES) for path in doc}
-    stamp = stamps.of(call)
+    stamp = tickets.of(call)
     entry = entries.post(
         comments.strip(),
         kind="report" if doc else "note",
@@ -177,7 +177,7 @@ def _name(path: str, among: list[str]) -> str:
     return name if sum(PurePath(other).name == name for other in set(among)) == 1 else path
 
 
-def _copy(entry: Entry, document: Document, content: bytes) -> Copy:
+def _copy(entry: InboxEntry, document: Document, content: bytes) -> Copy:
     copy, text = Copy(name=document.name, bytes=document.size), as_text(content)
     if text is None:
         return copy.but(note=f"It is not text. To get it: alice-workspace inbox save --id {entry.id} --file FILE")

@@ -2,8 +2,8 @@ import re
 import unicodedata
 from typing import Annotated
 
-from alice_workspace.templates import DEFAULT
-from alice_workspace.workshop import Workshop
+from alice_workspace.workspaces.provision import Provisioner
+from alice_workspace.workspaces.templates import DEFAULT
 from gateway.api import WRITE, BadInput, Result, about, command
 
 
@@ -15,7 +15,7 @@ class Made(Result):
 
 @command(effect=WRITE, example="--name research")
 def new(
-    workshop: Workshop,
+    provisioner: Provisioner,
     name: Annotated[str, about("What history will call it.", max_length=40)],
     template: Annotated[str, about("Which skills it has; see `template list`.")] = DEFAULT,
 ) -> Made:
@@ -23,6 +23,6 @@ def new(
     slug = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower()))
     if not slug:
         raise BadInput(f'--name "{name}" has no letter or digit', "choose one such as research")
-    workspace = workshop.create(slug, template)
+    workspace = provisioner.create(slug, template)
     note = f"Next: alice-workspace open --id {slug} --agent claude"
     return Made(id=workspace.id, name=workspace.name, path=str(workspace.path), note=note)

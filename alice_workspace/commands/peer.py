@@ -2,7 +2,7 @@ import os
 from datetime import UTC, datetime
 from typing import Annotated
 
-from alice_workspace.folder import Folder, as_text
+from alice_workspace.workspaces.folder import Folder, as_text
 from gateway.api import (
     READ,
     VERBATIM,

@@ -1,5 +1,5 @@
 from alice_workspace.arguments import WorkspaceId
-from alice_workspace.workshop import Workshop
+from alice_workspace.workspaces.provision import Provisioner
 from gateway.api import WRITE, Call, Result, command
 from gateway.api.workspaces import Workspaces
 
@@ -11,10 +11,10 @@ class Archived(Result):
 
 
 @command(effect=WRITE, example="--id research")
-def remove(call: Call, workspaces: Workspaces, workshop: Workshop, id: WorkspaceId) -> Archived:
+def remove(call: Call, workspaces: Workspaces, provisioner: Provisioner, id: WorkspaceId) -> Archived:
     """Archive a workspace. Its schedules stop; its files, inbox entries and trades are kept."""
     workspace = workspaces.find(id)
-    workshop.require_removable(workspace)
+    provisioner.require_removable(workspace)
     call.confirm(f"Archive {workspace.name} and stop its schedules?")
     note = f"To bring it back: alice-workspace restore --id {workspace.id}"
-    return Archived(id=workspace.id, name=workspace.name, archive=str(workshop.remove(workspace)), note=note)
+    return Archived(id=workspace.id, name=workspace.name, archive=str(provisioner.remove(workspace)), note=note)

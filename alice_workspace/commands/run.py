@@ -5,9 +5,9 @@ from alice_workspace.agents.launcher import Launcher
 from alice_workspace.arguments import Model, Session, Thinking, WorkspaceId
 from alice_workspace.settings import AgentName, Agents
 from gateway.api import EXECUTE, MARKDOWN, Call, Duration, Number, Result, Unavailable, about, command
-from gateway.api.events import Events
 from gateway.api.workspaces import MAIN, Workspaces
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 
 
 class Ran(Result):

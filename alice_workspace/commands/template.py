@@ -1,4 +1,4 @@
-from alice_workspace.templates import Templates
+from alice_workspace.workspaces.templates import Templates
 from gateway.api import READ, Group, Listing, Row
 
 template = Group("What a new workspace starts with.", default="list")

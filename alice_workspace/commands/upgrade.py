@@ -1,7 +1,7 @@
 from typing import Annotated
 
-from alice_workspace.injection import Change
-from alice_workspace.workshop import Workshop
+from alice_workspace.workspaces.injection import Change
+from alice_workspace.workspaces.provision import Provisioner
 from gateway.api import WRITE, BadInput, Listing, Row, about, command
 from gateway.api.workspaces import Workspaces
 
@@ -21,7 +21,7 @@ class Changes(Listing):
 @command(effect=WRITE, example="--id research")
 def upgrade(
     workspaces: Workspaces,
-    workshop: Workshop,
+    provisioner: Provisioner,
     id: Annotated[str | None, about("The workspace's id or name; by default, every workspace.")] = None,
     template: Annotated[str | None, about("Change to this template.")] = None,
 ) -> Changes:
@@ -31,7 +31,7 @@ def upgrade(
     changes = [
         ChangeLine(workspace=workspace.name, **dict(change))
         for workspace in ([workspaces.find(id)] if id else workspaces.all())
-        for change in workshop.upgrade(workspace, template)
+        for change in provisioner.upgrade(workspace, template)
     ]
     changes.sort(key=lambda line: not line.detail)  # what needs the user's eye must not fall off the first page
     return Changes(changes=changes, note=None if changes else "Everything is up to date.")

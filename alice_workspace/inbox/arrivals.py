@@ -7,10 +7,10 @@ from datetime import timedelta
 
 from alice_workspace.inbox.store import Inbox, Kind
 from gateway.api import AliceError, Service
-from gateway.api.events import Event, Events
-from gateway.api.lifecycle import Lifecycle
 from gateway.api.values import harmless
 from gateway.api.workspaces import Workspaces
+from gateway.runtime.lifecycle import Lifecycle
+from gateway.storage.events import Event, Events
 
 SETTLE_SECONDS = 0.25  # the call that caused an event is answered first
 RETRY_SECONDS = 30
@@ -90,6 +90,8 @@ def _tell(event: Event) -> tuple[Kind, str] | None:
         case "cover.lost", {"loss": loss, "cause": cause}:
             protect = f"`alice-uta position protect --account {said['account']} --percent 8`"
             return "failure", f"Cover is lost in {where}: {loss}\n\nThe cause: {cause}. To stage new stops: {protect}"
+        case "target.lost", {"symbol": symbol, "qty": qty, "cause": cause}:
+            return "failure", f"{qty} {symbol} in {where} are left without a target\n\nThe cause: {cause}."
         case "exit.orphaned", {"order_id": order, "symbol": symbol, "held": held}:
             what = (
                 f"Order {order} ({said['order']}) in {where} has outlived its position: {held} {symbol} are left for it"

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from gateway.api import Clock, Damaged, Home, NotFound, Page, Refused, Service, Value, Workspace
-from gateway.api.events import Events
 from gateway.storage import files
+from gateway.storage.events import Events
 from gateway.storage.projection import Projection
 
 MAX_PUSHES_AN_HOUR = 1000
@@ -24,7 +24,7 @@ class Document(Value):
     sha256: str
 
 
-class Entry(Value):
+class InboxEntry(Value):
     """`author` is a workspace's name, "owner" or "alice"; `workspace` is an id. `subject` is what it tells of."""
 
     type: Literal["entry"] = "entry"
@@ -63,7 +63,7 @@ class _Passed(Value):
     event: int
 
 
-_Record = Entry | _Marked | _Passed
+_Record = InboxEntry | _Marked | _Passed
 
 
 class _Counts(BaseModel, defer_build=True):
@@ -92,7 +92,7 @@ class _Log(Projection[_Counts, _Record]):
             return
         if record.event is not None:
             counts.event = record.event
-        if isinstance(record, Entry):
+        if isinstance(record, InboxEntry):
             counts.entries, counts.unread = record.id, counts.unread + 1
             row = (record.id, record.at.timestamp(), record.author, record.kind, record.subject)
             self.execute("INSERT INTO entries VALUES (?, ?, ?, ?, 1, ?)", *row)
@@ -117,11 +117,11 @@ class Inbox(Service):
         documents: Mapping[str, bytes] | None = None,
         subject: str | None = None,
         event: int | None = None,
-    ) -> Entry:
+    ) -> InboxEntry:
         """Add an entry, whose comments are Markdown, and announce it as `inbox.posted`."""
         copies = tuple(self._keep(name, content) for name, content in (documents or {}).items())
         with self._log.reading() as counts:
-            entry = Entry(
+            entry = InboxEntry(
                 id=counts.entries + 1,
                 at=self._clock.now(),
                 kind=kind,
@@ -147,8 +147,8 @@ class Inbox(Service):
                 message = f"{author} has pushed {MAX_PUSHES_AN_HOUR} entries within an hour, so this one was not added"
                 raise Refused(message, "gather what is left into one report, and push it later", code="slow-down")
 
-    def get(self, id: int) -> Entry:
-        for entry in self._log.select(Entry, "SELECT body FROM bodies WHERE id = ?", id):
+    def get(self, id: int) -> InboxEntry:
+        for entry in self._log.select(InboxEntry, "SELECT body FROM bodies WHERE id = ?", id):
             return entry
         raise NotFound(f"no inbox entry {id}", "see: alice-workspace inbox read")
 
@@ -161,7 +161,7 @@ class Inbox(Service):
 
     def newest(
         self, page: Page, *, unread: bool = False, kind: Kind | None = None, author: str | None = None
-    ) -> tuple[list[tuple[Entry, bool]], int]:
+    ) -> tuple[list[tuple[InboxEntry, bool]], int]:
         """One page of entries, each with whether it is unread, and the total."""
         wanted = {name: value for name, value in {"unread": unread, "kind": kind, "author": author}.items() if value}
         among = f"FROM entries WHERE {' AND '.join([f'{name} = ?' for name in wanted] or ['1'])}"
@@ -172,7 +172,7 @@ class Inbox(Service):
             total = counts.unread if unread else counts.entries
             if kind or author:
                 ((total,),) = self._log.execute(f"SELECT count(*) {among}", *wanted.values())
-        return [(Entry.model_validate_json(body), bool(mark)) for body, mark in rows], total
+        return [(InboxEntry.model_validate_json(body), bool(mark)) for body, mark in rows], total
 
     @property
     def last_id(self) -> int:

@@ -14,12 +14,12 @@ from alice_workspace.issues import files
 from alice_workspace.issues.document import Document
 from alice_workspace.issues.files import FOLDER, Fingerprint
 from alice_workspace.issues.issue import Issue, Priority, has_words
-from alice_workspace.issues.older import OlderIssues
 from alice_workspace.issues.vetting import Vetting
+from alice_workspace.workspaces.older_issues import OlderIssues
 from gateway.api import AliceError, BadInput, Call, Clock, NotFound, Refused, Service, Workspace, did_you_mean
-from gateway.api.events import Events
 from gateway.api.values import harmless
 from gateway.api.workspaces import Workspaces
+from gateway.storage.events import Events
 
 RETRY_AFTER = timedelta(minutes=1)
 SETTLED_NS = 50_000_000  # a file's times are coarse, so a second edit within this may leave the same fingerprint

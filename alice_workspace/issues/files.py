@@ -4,8 +4,8 @@ import contextlib
 import errno
 import os
 
-from alice_workspace.folder import Folder
 from alice_workspace.issues.document import MAX_FILE_BYTES, Document
+from alice_workspace.workspaces.folder import Folder
 from gateway.api import BadInput, Workspace
 from gateway.storage.files import write_failure
 

@@ -10,10 +10,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 from alice_workspace.issues import timetable
 from alice_workspace.issues.document import Fields
 from alice_workspace.settings import Effort
-from alice_workspace.zones import LOCAL, ZoneName, instant, zone
 from gateway.api import BadInput, Duration, Value, did_you_mean, form
 from gateway.api.errors import explain
 from gateway.api.values import spell_duration
+from gateway.api.zones import LOCAL, ZoneName, instant, zone
 
 DEFAULT_GRACE = timedelta(hours=1)
 CONDITION_INTERVAL = timedelta(minutes=1)  # for an `if` with no `when`

@@ -12,8 +12,8 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from itertools import count
 
-from alice_workspace.zones import instant
-from gateway.api.calendars import Calendar
+from gateway.api.zones import instant
+from traderhub.market.sessions import Calendar
 
 DAY = timedelta(days=1)
 END_OF_TIME = int(datetime(9000, 1, 1, tzinfo=UTC).timestamp())

@@ -3,15 +3,15 @@
 import contextlib
 from collections.abc import Iterator
 
+from alice_workspace.chat.assistants import Assistants
 from alice_workspace.issues.document import Document
 from alice_workspace.issues.issue import Issue, OnEvent, OnNews, Timed
 from alice_workspace.issues.ports import CommandLine, Conditions, News
 from alice_workspace.issues.timetable import Timetable
-from alice_workspace.scheduling.assistants import Assistants
-from alice_workspace.zones import zone
 from gateway.api import AliceError, BadInput, Clock, Page, Service, Unavailable, did_you_mean
-from gateway.api.calendars import Calendars
-from gateway.api.events import TYPES, Events
+from gateway.api.zones import zone
+from gateway.storage.events import TYPES, Events
+from traderhub.market.sessions import Calendars
 
 
 class Vetting(Service):

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from alice_workspace.folder import Folder, as_text
 from alice_workspace.tracking.register import key_of
+from alice_workspace.workspaces.folder import Folder, as_text
 from gateway.api import Service, Workspace
 from gateway.api.workspaces import Workspaces
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from gateway.api import Call, Clock, Home, NotFound, Page, Refused, Service, Value, did_you_mean
-from gateway.api.events import Events
+from gateway.storage.events import Events
 from gateway.storage.projection import Projection
 
 MAX_TRACKED = 100_000

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from alice_cli.bars import shelf
-from alice_cli.bars.intervals import SECONDS
-from alice_cli.bars.series import Columns
+from traderhub.market.bars import bar_file
+from traderhub.market.bars.intervals import SECONDS
+from traderhub.market.bars.series import Columns
 
 START = 946_684_800  # 2000
 
@@ -19,5 +19,5 @@ def fill(home, symbol="HEAVY", count=1_000_000, interval="1m", volatility=0.0005
     times = START + np.arange(count) * SECONDS[interval]
     volumes = random.integers(1000, 90_000, count)
     columns = Columns(times, times + SECONDS[interval], *np.round([opens, highs, lows, closes, volumes], 4))
-    shelf.shelve(home / "market" / symbol / f"{interval}.bars", shelf.Label(adjusted="splits"), columns)
+    bar_file.save(home / "market" / symbol / f"{interval}.bars", bar_file.Label(adjusted="splits"), columns)
     return columns

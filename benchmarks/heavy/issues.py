@@ -3,7 +3,7 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from alice_workspace.workshop import Workshop
+from alice_workspace.workspaces.provision import Provisioner
 from gateway.app import assemble
 
 ZONES = ["America/New_York", "Europe/Berlin", "Asia/Tokyo", "Australia/Sydney", "UTC"]
@@ -13,7 +13,7 @@ BODY = "Read the portfolio and the news on what it holds. Write notes/today.md, 
 def fill(home, issues=1000, workspaces=50):
     services, chance = assemble(home), random.Random(6)
     try:
-        folders = [services.get(Workshop).create(f"team{n}").path / ".alice/issues" for n in range(workspaces)]
+        folders = [services.get(Provisioner).create(f"team{n}").path / ".alice/issues" for n in range(workspaces)]
     finally:
         services.close()
     for number in range(issues):

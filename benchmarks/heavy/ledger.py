@@ -7,10 +7,10 @@ from decimal import Decimal
 from alice_uta.brokers.sim.matching import Resting
 from alice_uta.brokers.sim.store import Lot, Price, Standing, Step, Store
 from alice_uta.core import records
-from alice_uta.core.commits import Balance, Commit, Entry, Operation, Outcome
+from alice_uta.core.commits import Balance, Commit, LogEntry, Operation, Outcome
 from alice_uta.core.holdings import Fill
 from alice_uta.core.orders import Order, Terms
-from alice_uta.ledger import Ledger
+from alice_uta.ledger.ledger import Ledger
 
 SYMBOLS = [f"S{number}" for number in range(40)]
 AUTHORS = ["owner", "main", "research", "swing"]
@@ -44,7 +44,7 @@ def fill(home, commits=100_000):
         while (digest := commit.digest())[:8] in hashes:
             commit = commit.but(nonce=commit.nonce + 1)
         hashes.add(digest[:8])
-        entry, held = Entry(number=number, digest=digest, commit=commit), terms.qty * (number % 2)
+        entry, held = LogEntry(number=number, digest=digest, commit=commit), terms.qty * (number % 2)
         order = Order(
             order_id=f"sim-{number}",
             client_id=entry.client_id(0),

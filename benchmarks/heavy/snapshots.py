@@ -4,7 +4,7 @@ import random
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-from alice_uta.analytics.snapshots import Snapshot, SnapshotLog
+from alice_uta.reports.snapshots import Snapshot, SnapshotLog
 
 EVERY = timedelta(minutes=15)
 BATCH = 2000

@@ -14,7 +14,7 @@ from alpaca.common.rest import RESTClient
 from ccxt import Exchange
 
 from alice_uta.brokers.ibkr.session import Session
-from alice_uta.brokers.line import Line
+from alice_uta.brokers.throttle import Throttle
 from benchmarks.harness import Figure
 from gateway.storage.vault import Vault
 from tests.support.desk import InProcess
@@ -25,7 +25,7 @@ NOT_OURS = ((RESTClient, "_request"), (Exchange, "fetch2"), (Session, "ask"), (V
 
 
 def measure():
-    with mock.patch("gateway.storage.vault.SCRYPT_COST", 16), mock.patch.object(Line, "spend"):
+    with mock.patch("gateway.storage.vault.SCRYPT_COST", 16), mock.patch.object(Throttle, "spend"):
         for name in ("alpaca", "binance", "bybit", "okx", "ibkr"):
             with account(name) as at:
                 own, requests = push(at)

@@ -10,8 +10,8 @@ from benchmarks.harness import Figure, scratch
 from benchmarks.heavy.home import heavy
 from benchmarks.recipes import RECIPES, SET_UP, Recipe, is_timed
 from gateway.api import READ
-from gateway.api.registry import Registry
 from gateway.app import assemble
+from gateway.runtime.registry import Registry
 
 RUNS = 15
 READ_ALL_HISTORY = ("alice doctor", "alice-uta git verify")  # checking every record is their job

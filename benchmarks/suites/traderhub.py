@@ -14,7 +14,7 @@ import time
 from benchmarks.harness import Figure, scratch
 from benchmarks.heavy import bars
 from gateway.api import Clock
-from gateway.api.worker import DEADLINE_SECONDS
+from gateway.fetching.workers import DEADLINE_SECONDS
 from tests.support.desk import InProcess, Installed
 from tests.support.web import Rerouted, Web
 from tests.traderhub import answers

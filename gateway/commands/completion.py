@@ -1,7 +1,7 @@
 from typing import Annotated, Literal
 
 from gateway.api import READ, VERBATIM, Result, about, command
-from gateway.api.registry import Registry
+from gateway.runtime.registry import Registry
 
 _SCRIPTS = {
     "bash": """\

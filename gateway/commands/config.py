@@ -2,8 +2,8 @@ import json
 from typing import Annotated, Any
 
 from gateway.api import OWNER, READ, WRITE, BadInput, Call, Group, Listing, NotFound, Result, Row, about, did_you_mean
-from gateway.api.events import Events
 from gateway.storage.config import Config, Section, flat
+from gateway.storage.events import Events
 from gateway.storage.vault import Vault
 
 config = Group("Settings, as validated JSON files that take effect without a restart.", default="list")
@@ -11,13 +11,13 @@ config = Group("Settings, as validated JSON files that take effect without a res
 Key = Annotated[str, about('A section, then the path inside it, such as "agents.default".')]
 
 
-class Entry(Row):
+class SettingLine(Row):
     key: str
     value: Any
 
 
 class Entries(Listing):
-    settings: list[Entry]
+    settings: list[SettingLine]
     problems: list[str] = []
 
 
@@ -41,7 +41,7 @@ class Changes(Result):
 def list_(settings: Config, section: Annotated[str | None, about("Only this section.")] = None) -> Entries:
     """List the settings that are in force, and say if a file is not."""
     sections = [settings.section(section)] if section else settings.sections()
-    entries = [Entry(key=key, value=value) for one in sections for key, value in flat(settings.get(one)).items()]
+    entries = [SettingLine(key=key, value=value) for one in sections for key, value in flat(settings.get(one)).items()]
     return Entries(settings=entries, problems=[problem for one in sections if (problem := settings.problem(one))])
 
 

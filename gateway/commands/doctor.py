@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from gateway import wire
 from gateway.api import READ, AliceError, Call, Damaged, Home, Result, Services, command
-from gateway.api.events import Events
 from gateway.api.health import Checks, Finding
-from gateway.api.lifecycle import Lifecycle
+from gateway.runtime.lifecycle import Lifecycle
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 
 LOW_DISK_BYTES = 200 << 20
 

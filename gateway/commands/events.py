@@ -1,7 +1,7 @@
 from typing import Annotated, Any
 
 from gateway.api import DETAIL, READ, Call, Listing, Moment, Page, Result, Row, Unavailable, about, command
-from gateway.api.events import Event, Events
+from gateway.storage.events import Event, Events
 
 
 class EventView(Row):

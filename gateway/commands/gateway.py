@@ -2,7 +2,7 @@ import os
 import shlex
 
 from gateway.api import ANYONE, READ, WRITE, Call, Group, Home, Moment, Result
-from gateway.api.lifecycle import Lifecycle
+from gateway.runtime.lifecycle import Lifecycle
 from gateway.storage import files
 
 gateway = Group("The local process behind the four binaries.", default="status")
@@ -51,7 +51,7 @@ def stop(call: Call, home: Home, lifecycle: Lifecycle) -> Status:
 @gateway.command(effect=WRITE, anywhere=True)
 def install(call: Call, home: Home) -> Installed:
     """Write the systemd or launchd user unit that keeps the gateway, and so schedules, running around the clock."""
-    from gateway.units import unit_for
+    from gateway.server.service_files import unit_for
 
     unit = unit_for(home.path, call.channel.environment() or os.environ)
     files.make_folder(home / "run")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from gateway import wire
 from gateway.api import ANYONE, DETAIL, EXECUTE, READ, VERBATIM, BadInput, Call, Group, Home, Result, Row, about
-from gateway.api.tools import Tool, Toolbox, group_of
+from gateway.runtime.tools import Tool, Toolbox, group_of
 
 mcp = Group("Offer a workspace's commands to an MCP client, as tools.", default="serve")
 

@@ -1,8 +1,8 @@
 import os
 
 from gateway.api import OWNER, WRITE, BadInput, Call, Group, Refused, Result
-from gateway.api.events import Events
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 from gateway.storage.vault import Proof, Vault
 
 passphrase = Group("The passphrase that approves trades, seals broker keys and signs settings.")

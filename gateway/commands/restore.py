@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 from gateway.api import WRITE, AliceError, Call, Clock, Damaged, Home, Moment, Refused, Result, Row, about, command
 from gateway.api.call import file_error
-from gateway.api.events import Events
-from gateway.api.restoring import Restoration, Restoring
-from gateway.server.tenancy import vacated
+from gateway.runtime.restoring import Restoration, Restoring
+from gateway.server.home_lock import vacated
 from gateway.storage import backups, files
 from gateway.storage.config import Config, Section, flat
+from gateway.storage.events import Events
 from gateway.storage.vault import Proof, Vault
 
 

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from gateway.api import OWNER, READ, WRITE, BadInput, Call, Group, Listing, NotFound, Result, about, did_you_mean, form
-from gateway.api.events import Events
+from gateway.storage.events import Events
 from gateway.storage.secrets import Secrets
 
 secret = Group("Keys for data sources, models and bots. They can be written and never read back.")

@@ -2,9 +2,9 @@ import contextlib
 from typing import Literal
 
 from gateway.api import EXECUTE, OWNER, READ, WRITE, BadInput, Call, Group, Result
-from gateway.api.events import Events
-from gateway.api.lifecycle import Lifecycle
+from gateway.runtime.lifecycle import Lifecycle
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 from gateway.storage.secrets import Secrets
 from gateway.storage.vault import Vault
 from gateway.surfaces.telegram.connector import Telegram

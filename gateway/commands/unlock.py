@@ -1,5 +1,5 @@
 from gateway.api import OWNER, WRITE, Call, Refused, Result, command
-from gateway.api.events import Events
+from gateway.storage.events import Events
 from gateway.storage.vault import Vault
 
 

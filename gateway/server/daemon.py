@@ -12,11 +12,11 @@ from pathlib import Path
 
 from gateway import app, wire
 from gateway.api.errors import Unavailable
-from gateway.api.halt_notes import HaltNotes
-from gateway.api.lifecycle import Lifecycle
 from gateway.api.services import Clock, Home, Services
 from gateway.api.workspaces import Workspaces
-from gateway.server import offline, tenancy
+from gateway.runtime.halt_notes import HaltNotes
+from gateway.runtime.lifecycle import Lifecycle
+from gateway.server import home_lock, offline
 from gateway.server.sockets import Sockets
 from gateway.surfaces.cli.session import serve
 
@@ -36,7 +36,7 @@ def run() -> None:
     if wire.SHELL_ON_STDIN in sys.argv:
         lifecycle.first_shell = wire.unpack_environment(sys.stdin.buffer.read())
     try:
-        lock = tenancy.take(home.path)
+        lock = home_lock.take(home.path)
     except Unavailable as error:
         sys.exit(error.message)
     lifecycle.started = services.get(Clock).now()
@@ -54,7 +54,7 @@ def run() -> None:
         for start in app.START_UP:
             threading.Thread(target=_start, args=(start, services), name=start.__name__, daemon=True).start()
     while not lifecycle.stopping.wait(HOUSEKEEPING_SECONDS):
-        if not tenancy.still_holds(lock, home.path):
+        if not home_lock.still_holds(lock, home.path):
             log.warning("the home was moved or deleted")
             os._exit(0)  # closing would write it back into being
         sockets.refresh()

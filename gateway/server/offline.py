@@ -4,7 +4,7 @@ import errno
 import sys
 from typing import Any
 
-from gateway.api.hosts import is_loopback
+from gateway.fetching.hosts import is_loopback
 
 
 def _refuse_outside_hosts(event: str, arguments: tuple[Any, ...]) -> None:

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING
 
 from gateway.api.call import Call
 from gateway.api.errors import BadInput, Refused, Unavailable
-from gateway.api.events import Events
 from gateway.api.services import Clock, Home, Service
 from gateway.api.values import Value, spell_duration
 from gateway.storage import files
+from gateway.storage.events import Events
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey

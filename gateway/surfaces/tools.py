@@ -8,7 +8,7 @@ from gateway.api.call import Caller, Workspace
 from gateway.api.command import READ, Command
 from gateway.api.errors import Refused
 from gateway.api.services import Services
-from gateway.api.tools import PAGING, Answer, IsGone, effect_of
+from gateway.runtime.tools import PAGING, Answer, IsGone, effect_of
 from gateway.surfaces.cli.flags import Options
 from gateway.surfaces.cli.request import Request
 from gateway.surfaces.cli.shell import Shell

@@ -1,1 +1,1 @@
-"""What runs inside a worker process. The gateway's side is `gateway/api/worker.py`."""
+"""What runs inside a worker process. The gateway's side is `gateway/fetching/workers.py`."""

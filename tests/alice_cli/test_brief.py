@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from alice_cli.briefing.ports import NextEarnings
+from alice_cli.brief.ports import NextEarnings
 from gateway.api import Unavailable
-from gateway.api.events import Events
+from gateway.storage.events import Events
 from tests.alice_uta.portfolio.conftest import picked
 
 

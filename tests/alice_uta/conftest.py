@@ -1,6 +1,6 @@
 import pytest
 
-from alice_uta.brokers import line
+from alice_uta.brokers import throttle
 from tests.support.desk import SetClock
 from tests.venues.accounts import VENUES, Connected, Simulated
 
@@ -24,7 +24,7 @@ def venues():
 @pytest.fixture
 def unhurried(monkeypatch):
     """Rate limits have a test of their own."""
-    monkeypatch.setattr(line.Line, "spend", lambda *_, **__: None)
+    monkeypatch.setattr(throttle.Throttle, "spend", lambda *_, **__: None)
 
 
 @pytest.fixture
@@ -51,4 +51,4 @@ def at(connect, request):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    return lambda: monkeypatch.setattr(line, "DEADLINE", 0.3)
+    return lambda: monkeypatch.setattr(throttle, "DEADLINE", 0.3)

@@ -8,8 +8,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from alice_uta.desk import Desk
-from alice_uta.pushing import push_as_owner
+from alice_uta.accounts.registry import AccountRegistry
+from alice_uta.dialogues.pushing import push_as_owner
 from gateway.api import Call, Caller, Unavailable
 from gateway.api.call import Channel
 from gateway.storage.vault import Vault
@@ -298,7 +298,9 @@ def walk(alice, *typed):
             return next(answers)
 
     services = alice.services
-    push_as_owner(Call(Caller(), Terminal()), services.get(Desk), services.get(Vault), None, None, None, None)
+    push_as_owner(
+        Call(Caller(), Terminal()), services.get(AccountRegistry), services.get(Vault), None, None, None, None
+    )
     return asked
 
 
@@ -318,7 +320,9 @@ def test_a_walk_goes_on_past_an_account_that_does_not_answer(alice, monkeypatch)
     alice("alice-uta account add --id away --broker sim")
     alice.commit("buy 1 ACMECO", account="away")
     alice.commit("buy 2 ACMECO")
-    monkeypatch.setattr(alice.services.get(Desk).account("away"), "holdings", Mock(side_effect=Unavailable("offline")))
+    monkeypatch.setattr(
+        alice.services.get(AccountRegistry).account("away"), "holdings", Mock(side_effect=Unavailable("offline"))
+    )
 
     assert walk(alice, "y") == ["[2/2]"]
     assert alice.held() == {"ACMECO": "2"}

@@ -1,6 +1,6 @@
 import pytest
 
-from alice_uta import guard_types
+from alice_uta.core import guard_types
 from alice_uta.core.guards import Guard
 from tests.support.desk import place
 

@@ -3,9 +3,9 @@ import time
 from pathlib import Path
 
 from alice_workspace.inbox import store
-from alice_workspace.stamps import Stamps
-from gateway.api.events import Events
+from alice_workspace.workspaces.run_tickets import RunTickets
 from gateway.api.workspaces import Workspaces
+from gateway.storage.events import Events
 
 
 def entries(alice, flags=""):
@@ -68,7 +68,7 @@ def test_only_the_owner_reading_clears_the_unread_mark(alice):
 def test_a_push_during_a_run_is_stamped_with_it(alice):
     research, other = alice.workspace("research"), alice.workspace("other")
 
-    with alice.services.get(Stamps).during(alice.services.get(Workspaces).find("research"), "morning", "7"):
+    with alice.services.get(RunTickets).during(alice.services.get(Workspaces).find("research"), "morning", "7"):
         during = alice("alice-workspace inbox push --comments a", workspace=research)
         elsewhere = alice("alice-workspace inbox push --comments b", workspace=other)
     after = alice("alice-workspace inbox push --comments c", workspace=research)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from alice_workspace.stamps import Stamps
+from alice_workspace.workspaces.run_tickets import RunTickets
 from gateway.api.workspaces import Workspaces
 from tests.support.outside import ROOT
 
@@ -100,7 +100,7 @@ def test_removing_archives_and_restoring_brings_all_of_it_back(alice):
     research = alice.workspace("research")
     Path(research["path"], "notes.md").write_text("kept")
     alice("alice brain remember --text kept", workspace=research)
-    with alice.services.get(Stamps).during(alice.services.get(Workspaces).find("research"), None, None):
+    with alice.services.get(RunTickets).during(alice.services.get(Workspaces).find("research"), None, None):
         alice.fails(4, "alice-workspace remove --id research --yes")
     alice.fails(4, "alice-workspace remove --id main --yes")
     alice.fails(2, "alice-workspace remove --id research")

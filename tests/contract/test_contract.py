@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from gateway.api import Command
-from gateway.api.registry import Registry, validate
 from gateway.app import assemble
+from gateway.runtime.registry import Registry, validate
 from gateway.surfaces.cli.grammar import Grammar, Menu
 from tests.support.outside import ROOT
 

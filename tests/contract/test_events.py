@@ -2,7 +2,7 @@
 
 import ast
 
-from gateway.api.events import TYPES
+from gateway.storage.events import TYPES
 from tests.support.outside import ROOT
 
 PACKAGES = ("alice_cli", "alice_uta", "alice_workspace", "gateway", "traderhub")

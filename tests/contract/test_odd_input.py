@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from benchmarks.recipes import RECIPES, SET_UP, Recipe, is_timed
 from benchmarks.suites.commands import write_files
 from gateway.api import EXECUTE
-from gateway.api.registry import Registry
 from gateway.api.values import parse_duration, spell_duration
+from gateway.runtime.registry import Registry
 from gateway.surfaces.cli.grammar import Grammar
 
 ODD = [

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from gateway.api import OWNER
-from gateway.api.registry import Registry
 from gateway.app import assemble
+from gateway.runtime.registry import Registry
 from gateway.surfaces.cli.flags import Parser
 from gateway.surfaces.cli.help import BINARIES
 from tests.support.outside import ROOT

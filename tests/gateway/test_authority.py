@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gateway.api import OWNER, Refused, Unavailable
-from gateway.api.registry import Registry
+from gateway.runtime.registry import Registry
 from gateway.storage.vault import Vault
 from tests.support.desk import PASSPHRASE
 

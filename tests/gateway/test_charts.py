@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from gateway.api import BadInput
-from gateway.api.charts import Chart, Line, as_image, as_text, sparkline
+from gateway.formats.charts import Chart, Line, as_image, as_text, sparkline
 
 
 def chart(*lines, title="ACME"):

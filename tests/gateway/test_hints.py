@@ -47,7 +47,7 @@ def test_a_guess_with_one_reading_is_given_the_whole_line(alice, typed, meant):
         (f"{ORDER} --shares many", '"--qty"'),
         ("alice-uta git commit --message two words", "quote a value that has spaces"),
         ("alice-uta git push --force", "it takes --hash"),
-        ("alice-workspace issue close --id a", '"close"; it has list'),
+        ("alice-workspace issue close --id a", '"close"; it has comment'),
         (f"alice-uta git commit {'x' * 3000}", "follows no flag"),
     ],
     ids=lambda text: text[-30:],

@@ -2,8 +2,8 @@ import threading
 from datetime import timedelta
 
 from gateway.api import Unavailable
-from gateway.api.jobs import Scheduler
-from gateway.api.lifecycle import Lifecycle
+from gateway.runtime.jobs import Scheduler
+from gateway.runtime.lifecycle import Lifecycle
 
 
 def play(alice, *steps):

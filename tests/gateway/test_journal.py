@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.api import Page
-from gateway.api.events import RECENT, Events
+from gateway.storage.events import RECENT, Events
 from gateway.storage.journal import BrokenJournal, Journal
 
 

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from gateway.api import ANYONE
-from gateway.api.registry import Registry
+from gateway.runtime.registry import Registry
 from tests.support.agents import use_mock
 from tests.support.desk import SCRIPTS
 from tests.support.isolation import loopback_only

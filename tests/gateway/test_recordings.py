@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gateway.api.errors import RateLimited
-from gateway.api.fetching import Fetcher, openbb
+from gateway.fetching.fetcher import Fetcher, openbb
 from tests.support.outside import fixture
 
 

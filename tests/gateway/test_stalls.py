@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from alice_uta.syncing import Syncing
+from alice_uta.orders.syncing import Syncing
 from gateway import wire
-from gateway.api.jobs import Scheduler
+from gateway.runtime.jobs import Scheduler
 from gateway.server.sockets import MAX_CALLS_PER_SOCKET
 from tests.support.desk import PASSPHRASE
 from tests.venues.accounts import Connected
@@ -119,3 +119,9 @@ def test_a_restore_keeps_the_stricter_setting_and_runs_nothing_again(installed, 
     assert (in_force["sandbox.evolving"], in_force["tools.disabled"]) == ([], ["git_push"])
     assert installed.fails(4, "alice-uta account resume", secrets={})["code"] == "needs-secret"
     assert installed("alice-workspace issue show --id once", workspace=research)["next_run"] is None
+
+
+@pytest.mark.parametrize("tool", ["--tool account_halt", "--tool=account_halt"])
+def test_a_halt_is_known_however_its_tool_is_named(tool):
+    assert wire.is_halt(f"alice mcp call {tool}".split())
+    assert not wire.is_halt(f"alice mcp call {tool}_not".split())

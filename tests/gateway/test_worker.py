@@ -6,14 +6,14 @@ from datetime import date, timedelta
 import pytest
 
 from gateway.api import AliceError, BadInput, Home, Unavailable
-from gateway.api.calendars import Calendars
 from gateway.api.errors import RateLimited, UnknownSymbol
-from gateway.api.fetching import Fetcher, Request
-from gateway.api.providers import Providers
-from gateway.api.worker import Worker
+from gateway.fetching.fetcher import Fetcher, Request
+from gateway.fetching.providers import Providers
+from gateway.fetching.workers import Worker
 from gateway.storage.files import replace
 from tests.support.markets import at
 from tests.support.waiting import until
+from traderhub.market.sessions import Calendars
 
 CHORES = "tests.support.chores"
 

@@ -5,11 +5,11 @@ from datetime import date, datetime, timedelta
 
 import numpy as np
 
-from alice_cli.bars.imports import Imports
-from alice_cli.bars.reader import BarFile
-from alice_cli.bars.series import Bar
 from gateway.api.values import parse_moment
 from tests.support.desk import InProcess
+from traderhub.market.bars.imports import Imports
+from traderhub.market.bars.reader import BarFile
+from traderhub.market.bars.series import Bar
 
 FIRST_DAY = date(2024, 1, 1)
 

@@ -4,9 +4,9 @@ from datetime import datetime
 from pathlib import Path
 
 from alice_workspace.agents.interface import Reply
-from alice_workspace.scheduling import dispatcher
-from alice_workspace.scheduling.assistants import Assistants
-from gateway.api.jobs import Scheduler
+from alice_workspace.chat.assistants import Assistants
+from alice_workspace.runs import dispatcher
+from gateway.runtime.jobs import Scheduler
 from gateway.storage.config import Config
 
 

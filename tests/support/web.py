@@ -18,7 +18,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import yaml
 
 from gateway.api import Home
-from gateway.api.worker import DEADLINE_SECONDS, Worker
+from gateway.fetching.workers import DEADLINE_SECONDS, Worker
 from tests.support.outside import fixture
 
 _KEPT_HEADERS = ("content-type", "content-encoding", "location")

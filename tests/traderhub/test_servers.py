@@ -7,14 +7,15 @@ import sys
 import httpx
 import pytest
 
-from gateway.api.worker import environment_in
+from gateway.fetching.workers import environment_in
 from tests.support.outside import ROOT
 from tests.traderhub import answers
 from tests.traderhub.conftest import CONTACT
 from traderhub.sources.routes import ROUTES
 
 LOGIN = ("alice", "made-up")
-REROUTED = "from tests.support.rerouting import _reroute; from gateway.worker.rest import serve; _reroute({}); serve(0)"
+REROUTED = "from tests.support.rerouting import _reroute; from traderhub.sources.worker.rest import serve; "
+REROUTED += "_reroute({}); serve(0)"
 
 
 @pytest.fixture(scope="module")

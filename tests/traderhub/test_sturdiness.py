@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gateway.api.fetching import Fetcher
+from gateway.fetching.fetcher import Fetcher
 from tests.support.outside import fixture
 from tests.support.web import Reply
 from tests.traderhub import answers

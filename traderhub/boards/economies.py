@@ -4,8 +4,8 @@ from traderhub.boards.parts import Parts
 from traderhub.boards.views import Board, Chokepoint, Economy
 from traderhub.countries import LARGE
 from traderhub.hub import Hub, Query
+from traderhub.sources.mapping.economy import DOLLAR, FUTURES
 from traderhub.sources.route import Record
-from traderhub.sources.shapes.economy import DOLLAR, FUTURES
 from traderhub.views import Document
 
 _US = {"countries": ["USA"]}

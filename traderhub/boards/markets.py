@@ -8,7 +8,7 @@ from traderhub.boards.parts import Parts
 from traderhub.boards.rotation import BENCHMARK, SECTORS
 from traderhub.boards.views import Board, Dividend, Earnings, Multiples, Offering
 from traderhub.hub import Hub, Query
-from traderhub.sources.shapes.companies import SCREENS
+from traderhub.sources.mapping.companies import SCREENS
 from traderhub.views import Future, Share
 
 SHORTEST_DAYS = 7  # nearer than this, annualising a basis mostly magnifies noise

@@ -7,13 +7,13 @@ from datetime import date, datetime, timedelta
 from dateutil.relativedelta import relativedelta
 
 from gateway.api import AliceError, Service
-from gateway.api.charts import sparkline
 from gateway.api.errors import NoData
+from gateway.formats.charts import sparkline
 from traderhub.boards.parts import Parts
 from traderhub.boards.views import Board, Sector
 from traderhub.hub import Table
 from traderhub.ports import Closes, Prices
-from traderhub.sources.shapes.series import TREND_WIDTH
+from traderhub.sources.mapping.series import TREND_WIDTH
 
 BENCHMARK = "SPY"
 SECTORS = {

@@ -14,20 +14,20 @@ Name = Literal[
 ]
 
 
-class Entry(Row):
+class BoardLine(Row):
     board: str
     shows: str
 
 
 class Entries(Result):
-    boards: list[Entry]
+    boards: list[BoardLine]
 
 
 @board.command(effect=READ)
 def list_() -> Entries:
     """List the boards."""
     boards = {**BOARDS, "rotation": Rotation}
-    entries = [Entry(board=name, shows=(build.__doc__ or "").partition("\n")[0]) for name, build in boards.items()]
+    entries = [BoardLine(board=name, shows=(build.__doc__ or "").partition("\n")[0]) for name, build in boards.items()]
     return Entries(boards=entries, note="See one with: traderhub board get --board macro")
 
 

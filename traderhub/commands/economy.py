@@ -8,7 +8,7 @@ from gateway.api import READ, BadInput, Group, Number, Page, Row, about, did_you
 from gateway.api.sourced import AsOf
 from traderhub.arguments import Since, Until, Words, matching, split
 from traderhub.hub import Hub, Table, known_by
-from traderhub.sources.shapes.economy import FUTURES
+from traderhub.sources.mapping.economy import FUTURES
 from traderhub.views import Found, Series
 
 economy = Group("Economic series, energy, commodities and exchange rates.")

@@ -2,8 +2,8 @@ import sys
 from typing import Annotated
 
 from gateway.api import EXECUTE, OWNER, Call, Home, Result, about, command
-from gateway.api.providers import ProviderSettings
-from gateway.api.worker import environment_in
+from gateway.fetching.providers import ProviderSettings
+from gateway.fetching.workers import environment_in
 from gateway.storage.config import Config
 from gateway.storage.secrets import Secrets
 from traderhub.sources.catalog import PROVIDERS
@@ -26,5 +26,5 @@ def serve(
     given = {f"{name.upper()}_API_KEY": secrets.get(name) for name, known in PROVIDERS.items() if known.key_from}
     given |= {"SERVE_PASSWORD": secrets.get("openbb-serve"), "SEC_CONTACT": config.get(ProviderSettings).contact}
     environment = environment_in(folder) | {name: value for name, value in given.items() if value}
-    call.channel.become([sys.executable, "-P", "-m", "gateway.worker.rest", str(port)], folder, environment)
+    call.channel.become([sys.executable, "-P", "-m", "traderhub.sources.worker.rest", str(port)], folder, environment)
     return Result()

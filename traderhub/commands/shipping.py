@@ -3,7 +3,7 @@ from typing import Annotated
 from gateway.api import READ, BadInput, Group, Page, Row, about, did_you_mean, form
 from traderhub.arguments import Since, Until, Words, matching
 from traderhub.hub import Hub
-from traderhub.sources.shapes.shipping import CHOKEPOINTS
+from traderhub.sources.mapping.shipping import CHOKEPOINTS
 from traderhub.views import Found, Series
 
 shipping = Group("Traffic at ports and straits, from the IMF's PortWatch.")

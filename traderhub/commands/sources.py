@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from gateway.api import DETAIL, READ, Moment, Result, Row, about, command
-from gateway.api.providers import Providers, ProviderSettings
+from gateway.fetching.providers import Providers, ProviderSettings
 from gateway.storage.config import Config
 from gateway.storage.secrets import Secrets
 from traderhub.settings import HubSettings

@@ -4,8 +4,8 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from traderhub.sources.mapping import companies, crypto, economy, filings, funds, markets, shipping, statements
 from traderhub.sources.route import Route, Shape
-from traderhub.sources.shapes import companies, crypto, economy, filings, funds, markets, shipping, statements
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 QUARTER, YEAR, YEARS, DECADE, WEEK_AHEAD = (-92, 0), (-400, 0), (-1100, 0), (-3653, 0), (0, 6)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from alice_cli.bars.series import Columns, Floats
 from gateway.api import BadInput
+from traderhub.market.bars.series import Columns, Floats
 
 MAX_TRADES = 200_000
 REASONS = ("signal", "stop", "target", "trail", "time", "ruin", "open")

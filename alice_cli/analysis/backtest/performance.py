@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alice_cli.analysis.backtest.engine import OPEN, Trades
-from alice_cli.bars.series import Columns, Floats
+from traderhub.market.bars.series import Columns, Floats
 
 _YEAR = 365.25 * 86_400
 

@@ -9,8 +9,8 @@ from alice_cli.analysis.backtest.engine import Flags
 from alice_cli.analysis.language.operators import truth
 from alice_cli.analysis.study import Study
 from alice_cli.analysis.values import Series, Value, field, one_interval
-from alice_cli.bars.series import Bars, Floats
 from gateway.api import BadInput
+from traderhub.market.bars.series import Bars, Floats
 
 
 class Signals(NamedTuple):

@@ -10,8 +10,8 @@ from alice_cli.analysis.indicators.indicator import Indicator, Settings
 from alice_cli.analysis.indicators.library import indicator, talib
 from alice_cli.analysis.script import Mistake
 from alice_cli.analysis.values import Series, Value, as_series, expected, field, finite
-from alice_cli.bars.intervals import DAY, SECONDS
-from alice_cli.bars.series import Bars, Floats, Times
+from traderhub.market.bars.intervals import DAY, SECONDS
+from traderhub.market.bars.series import Bars, Floats, Times
 
 _PAUSE = 3 * 3600  # longer than any exchange's lunch
 _LONGEST = 100_000  # TA-Lib's limit on a period

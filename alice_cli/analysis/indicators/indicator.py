@@ -21,7 +21,7 @@ from alice_cli.analysis.values import (
     finite,
     too_few,
 )
-from alice_cli.bars.series import Bars, Floats
+from traderhub.market.bars.series import Bars, Floats
 
 MAX_WORK = 10**9  # bars times the window: some indicators read their whole window at every bar
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from alice_cli.analysis.indicators.indicator import Indicator, Settings
 from alice_cli.analysis.script import Mistake
-from alice_cli.bars.series import Floats
+from traderhub.market.bars.series import Floats
 
 _LEFT_OUT = {"add", "sub", "mult", "div", "maxindex", "minindex", "minmaxindex", "zigzag"}  # operators, array places
 _PADDING = re.compile(r"(?<=upper|lower)band|(?<=middle)band|^aroon|^(slow|fast)(?=[kd]$)|^.+(?=signal$|hist$)")

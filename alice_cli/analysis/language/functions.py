@@ -14,9 +14,9 @@ from alice_cli.analysis.indicators.indicator import Indicator
 from alice_cli.analysis.language.operators import OPERATORS, choose, pointwise, truth
 from alice_cli.analysis.script import Mistake
 from alice_cli.analysis.values import Series, Value, aligned, as_series, as_whole, expected, too_few
-from alice_cli.bars.intervals import SECONDS, Interval, TypedInterval
-from alice_cli.bars.series import Bars
 from gateway.api import did_you_mean
+from traderhub.market.bars.intervals import SECONDS, Interval, TypedInterval
+from traderhub.market.bars.series import Bars
 
 Function = Callable[..., Value]
 Load = Callable[[str, Interval | None, int | None], Bars]

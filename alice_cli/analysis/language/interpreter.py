@@ -14,8 +14,8 @@ from alice_cli.analysis.language.checker import TRUTHS
 from alice_cli.analysis.language.operators import OPERATORS, choose
 from alice_cli.analysis.script import Mistake, Script
 from alice_cli.analysis.values import FIELDS, Series, Value, as_whole, expected, field, kind, too_few
-from alice_cli.bars.series import Bars
 from gateway.api import AliceError, did_you_mean
+from traderhub.market.bars.series import Bars
 
 
 class Interpreter:

@@ -11,11 +11,7 @@ from alice_cli.analysis.backtest.performance import Performance, measure
 from alice_cli.analysis.backtest.signals import signals
 from alice_cli.analysis.results import Studied, percent
 from alice_cli.analysis.study import Study, check
-from alice_cli.bars.history import History
-from alice_cli.bars.intervals import SECONDS, Adjustment, BarLength, Interval
-from alice_cli.bars.series import Bars, exact
 from alice_cli.commands.analysis import analysis
-from alice_cli.market.assets import Symbol
 from gateway.api import (
     DETAIL,
     READ,
@@ -31,9 +27,13 @@ from gateway.api import (
     Typed,
     about,
 )
-from gateway.api.charts import sparkline
 from gateway.api.since import MomentOrSpan, counted_back
 from gateway.api.sourced import AsOf
+from gateway.formats.charts import sparkline
+from traderhub.market.bars.intervals import SECONDS, Adjustment, BarLength, Interval
+from traderhub.market.bars.series import Bars, exact
+from traderhub.market.bars.store import BarStore
+from traderhub.market.instruments import Symbol
 
 _WARM_UP_BARS = 400  # of the calendar, read before --since: enough for a 200-day average
 _EARLIEST = datetime(1900, 1, 1, tzinfo=UTC)
@@ -81,7 +81,7 @@ class Backtest(Studied, Listing):
     example='--symbol SPY --entry "close > sma(close, 200)" --exit "close < sma(close, 200)" --fee-percent 0.05',
 )
 def backtest(
-    history: History,
+    history: BarStore,
     clock: Clock,
     page: Page,
     symbol: Symbol,

@@ -6,13 +6,13 @@ from alice_cli.analysis.answers import label, named_series
 from alice_cli.analysis.results import Studied
 from alice_cli.analysis.study import Study
 from alice_cli.analysis.values import Series, Value, expected, field, one_interval
-from alice_cli.bars.history import History
-from alice_cli.bars.intervals import BarLength
-from alice_cli.bars.series import Bars
 from alice_cli.commands.analysis import analysis
 from gateway.api import READ, VERBATIM, WRITE, BadInput, Call, Clock, Text, about
-from gateway.api.charts import Chart, Line, as_image, as_text, image_format
 from gateway.api.sourced import AsOf
+from gateway.formats.charts import Chart, Line, as_image, as_text, image_format
+from traderhub.market.bars.intervals import BarLength
+from traderhub.market.bars.series import Bars
+from traderhub.market.bars.store import BarStore
 
 MAX_LINES = 16
 
@@ -29,7 +29,7 @@ class Drawing(Studied):
 )
 def chart(
     call: Call,
-    history: History,
+    history: BarStore,
     clock: Clock,
     symbol: Annotated[str | None, about("Draw its closes. Scripts then know its fields by name, and it as b.")] = None,
     script: Annotated[list[Text], about("A series, or a dict of them, for the main panel.", max_length=8)] = [],

@@ -4,12 +4,12 @@ from alice_cli.analysis import answers
 from alice_cli.analysis.language import functions as catalog
 from alice_cli.analysis.results import Studied
 from alice_cli.analysis.study import Study
-from alice_cli.bars.history import History
-from alice_cli.bars.intervals import Adjustment, Forming, Interval
 from alice_cli.commands.analysis import analysis
 from gateway.api import DETAIL, READ, Clock, Listing, Page, Row, Text, about
 from gateway.api.results import IF_ANY
 from gateway.api.sourced import AsOf
+from traderhub.market.bars.intervals import Adjustment, Forming, Interval
+from traderhub.market.bars.store import BarStore
 
 
 class Input(Row):
@@ -41,7 +41,7 @@ class Functions(Listing):
 
 @analysis.command(effect=READ, example="""--script 'rsi(bars("SPY").close, 14)[-1]'""")
 def quant(
-    history: History,
+    history: BarStore,
     clock: Clock,
     page: Page,
     script: Annotated[Text, about("Lines of name = value, then the answer. A semicolon also ends a line.")],

@@ -8,14 +8,14 @@ from dateutil.relativedelta import relativedelta
 from alice_cli.analysis.answers import figure
 from alice_cli.analysis.results import Studied, percent
 from alice_cli.analysis.study import Study
-from alice_cli.bars.history import History
-from alice_cli.bars.intervals import Adjustment, BarLength, Interval
-from alice_cli.bars.series import Bars, exact, moment
 from alice_cli.commands.analysis import analysis
-from alice_cli.market.assets import Symbol
 from gateway.api import READ, BadInput, Clock, Number, Percent, about
-from gateway.api.charts import sparkline
 from gateway.api.sourced import AsOf
+from gateway.formats.charts import sparkline
+from traderhub.market.bars.intervals import Adjustment, BarLength, Interval
+from traderhub.market.bars.series import Bars, exact, moment
+from traderhub.market.bars.store import BarStore
+from traderhub.market.instruments import Symbol
 
 _SPANS = {
     "1w": relativedelta(weeks=1),
@@ -53,7 +53,7 @@ class Snapshot(Studied):
 
 @analysis.command(effect=READ, example="--symbol SPY")
 def snapshot(
-    history: History, clock: Clock, symbol: Symbol, interval: BarLength = "1d", as_of: AsOf = None
+    history: BarStore, clock: Clock, symbol: Symbol, interval: BarLength = "1d", as_of: AsOf = None
 ) -> Snapshot:
     """Show a symbol at a glance: its close, returns, range, trend, momentum and volume."""
     study = Study(history, clock, as_of, interval)

@@ -1,10 +1,10 @@
 from typing import Annotated, Literal
 
 from alice_cli.commands.market import market
-from alice_cli.market.catalog import Catalog, Strength
-from alice_cli.market.sources import all_failed
 from gateway.api import READ, Listing, NotFound, Page, Row, Text, about
 from gateway.api.sourced import AsOf, Sourced
+from traderhub.market.catalog import Catalog, Strength
+from traderhub.market.sources import all_failed
 
 Kind = Literal["stock", "etf", "fund", "index", "crypto", "currency", "commodity"]
 

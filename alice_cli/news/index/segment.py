@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from alice_cli.news.index.clues import Strings
+from alice_cli.news.index.regex_literals import Strings
 from alice_cli.news.index.words import Array, Mask, Words, arrange
 from alice_cli.news.item import Item, spell_symbol
 from alice_cli.news.patterns import Pattern, compiled

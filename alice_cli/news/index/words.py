@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from alice_cli.news.index.clues import EDGE, Strings, fold
+from alice_cli.news.index.regex_literals import EDGE, Strings, fold
 
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]

@@ -13,14 +13,14 @@ from alpaca.common.enums import BaseURL
 from alpaca.common.exceptions import APIError
 from alpaca.common.rest import RESTClient
 
-from alice_uta.brokers.alpaca import shapes
-from alice_uta.brokers.alpaca.shapes import Json
-from alice_uta.brokers.interface import PastBars, Venue
-from alice_uta.brokers.outside import Outside, Window, matching, nonzero, number, paged, translated
+from alice_uta.brokers.alpaca import mapping
+from alice_uta.brokers.alpaca.mapping import Json
+from alice_uta.brokers.interface import BrokerContext, PastBars
+from alice_uta.brokers.remote_broker import RemoteBroker, Window, matching, nonzero, number, paged, translated
 from alice_uta.brokers.transport import Transport, check_base_url
-from alice_uta.core.fitting import Abilities
 from alice_uta.core.holdings import Activity, Holdings
 from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Quote, TimeInForce
+from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Order, Terms
 from alice_uta.settings import AccountSettings
 from gateway.api import AliceError, BadInput, NotFound, Refused, Unavailable
@@ -47,12 +47,12 @@ class _Client(RESTClient):
         self._retry, self._session = 0, transport  # by default it posts an order again after a 504
 
 
-class Alpaca(Outside):
+class Alpaca(RemoteBroker):
     poll = timedelta(seconds=5)
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: BrokerContext) -> None:
         super().__init__(venue, "Alpaca", venue.keys())
-        self._transport = Transport(self.line, self.settings.base_url)
+        self._transport = Transport(self.throttle, self.settings.base_url)
         host = BaseURL.TRADING_LIVE if self.settings.mode == "live" else BaseURL.TRADING_PAPER
         self._client = _Client(host, self.keys, self._transport)
         self._instruments: dict[str, Instrument] = {}
@@ -80,7 +80,7 @@ class Alpaca(Outside):
             if not _is_traded(asset):
                 message = f"{asset['symbol']} is not traded through Alice: only tradable stocks and pairs in USD are"
                 raise Refused(message, code="unsupported")
-            self._instruments[spelled] = self._instruments[asset["symbol"]] = shapes.instrument(asset)
+            self._instruments[spelled] = self._instruments[asset["symbol"]] = mapping.instrument(asset)
         return self._instruments[spelled]
 
     def abilities(self, instrument: Instrument) -> Abilities:
@@ -162,7 +162,7 @@ class Alpaca(Outside):
 
     @translated
     def holdings(self) -> Holdings:
-        account, positions = self._get("/account"), tuple(map(shapes.position, self._get("/positions")))
+        account, positions = self._get("/account"), tuple(map(mapping.position, self._get("/positions")))
         return Holdings(
             currency=account["currency"],
             cash=number(account["cash"]),
@@ -180,19 +180,19 @@ class Alpaca(Outside):
         They are those of the exits that are open or known and, once for each connection, those of all that is held.
         """
         rows = list(self._orders(status="open"))
-        found = {order.order_id: order for row in rows for order in shapes.family(row)}
-        legs = (row for row in rows if row.get("order_class") in ("bracket", "oto") and not shapes.exits(row))
+        found = {order.order_id: order for row in rows for order in mapping.family(row)}
+        legs = (row for row in rows if row.get("order_class") in ("bracket", "oto") and not mapping.exits(row))
         loose = {row["id"]: row["symbol"] for row in legs}
         known = (each for each in self.venue.ledger.working().values() if each.parent_id and each.order_id not in found)
-        loose |= {each.order_id: each.terms.symbol for each in known if not each.group.startswith(shapes.PAIR)}
-        is_first = not (self._has_looked_back or self.line.is_hurried)
+        loose |= {each.order_id: each.terms.symbol for each in known if not each.group.startswith(mapping.PAIR)}
+        is_first = not (self._has_looked_back or self.throttle.is_hurried)
         held = (
             [row["symbol"] for row in self._get("/positions") if row["asset_class"] == "us_equity"] if is_first else []
         )
         symbols = ",".join(sorted({*loose.values(), *held}))
         for row in islice(self._orders(status="all", symbols=symbols), FURTHEST_BACK) if symbols else ():
-            if shapes.exits(row):
-                found |= {order.order_id: order for order in shapes.family(row)}
+            if mapping.exits(row):
+                found |= {order.order_id: order for order in mapping.family(row)}
                 loose = {id: symbol for id, symbol in loose.items() if id not in found}
             if not (loose or held):
                 break
@@ -203,20 +203,20 @@ class Alpaca(Outside):
     def order(self, order_id: str, symbol: str) -> Order | None:
         is_id = re.fullmatch(r"[0-9a-f-]{36}", order_id)
         row = self._get_if_there(f"/orders/{order_id}", nested="true") if is_id else None
-        return shapes.with_legs(row) if row else None
+        return mapping.with_legs(row) if row else None
 
     @translated
     def find(self, client_id: str, symbol: str) -> Order | None:
         row = self._get_if_there("/orders:by_client_order_id", client_order_id=client_id)
-        return self.read_again(shapes.order(row)) if row else None
+        return self.read_again(mapping.order(row)) if row else None
 
     @translated
     def activity(self, cursor: str | None) -> tuple[list[Activity], str | None]:
         window = Window.at(cursor, now := self.venue_time())
-        fills = map(shapes.fill, self._activities("trade_activity", window.since))
+        fills = map(mapping.fill, self._activities("trade_activity", window.since))
         others = list(self._activities("non_trade_activity", window.reaching_back(BOOKED_WITHIN)))
         found: list[Activity] = [fill for fill in fills if "/" not in fill.symbol or fill.symbol.endswith("/USD")]
-        found += shapes.bookings(others, self.venue.ledger.positions())
+        found += mapping.bookings(others, self.venue.ledger.positions())
         return sorted(found, key=lambda each: each.at), window.moved_to(min(now, self.venue_time())).model_dump_json()
 
     def is_unbooked_fee(self, symbol: str, shortfall: Decimal) -> bool:
@@ -228,16 +228,16 @@ class Alpaca(Outside):
     @translated
     def place(self, terms: Terms, client_id: str) -> Order:
         with self.sending():
-            row = self._call("POST", "/orders", shapes.request(terms, client_id))
-        return shapes.with_legs(row)
+            row = self._call("POST", "/orders", mapping.request(terms, client_id))
+        return mapping.with_legs(row)
 
     @translated
     def amend(self, order: Order, terms: Terms, client_id: str) -> Order:
         names = ["limit_price", "stop_price", *(["qty"] if terms.qty != order.terms.qty else [])]
         with self.sending():
-            body = {**shapes.amounts(terms, *names), "client_order_id": client_id}
+            body = {**mapping.amounts(terms, *names), "client_order_id": client_id}
             row = self._call("PATCH", f"/orders/{order.order_id}", body)
-        return shapes.order(row).but(parent_id=order.parent_id, replaces=order.order_id)
+        return mapping.order(row).but(parent_id=order.parent_id, replaces=order.order_id)
 
     def send_cancel(self, order: Order) -> None:
         try:
@@ -248,11 +248,11 @@ class Alpaca(Outside):
 
     @translated
     def not_yet_cancelled(self) -> list[Order]:
-        return [order for row in self._orders(status="open") for order in shapes.family(row) if order.is_working]
+        return [order for row in self._orders(status="open") for order in mapping.family(row) if order.is_working]
 
     @translated
     def quantities(self, symbols: Collection[str]) -> dict[str, Decimal]:
-        held = {position.symbol: position.qty for position in map(shapes.position, self._get("/positions"))}
+        held = {position.symbol: position.qty for position in map(mapping.position, self._get("/positions"))}
         return {symbol: held.get(symbol, ZERO) for symbol in symbols}
 
     def close(self) -> None:
@@ -275,7 +275,7 @@ class Alpaca(Outside):
         assets = (
             row for kind in ("us_equity", "crypto") for row in self._get("/assets", status="active", asset_class=kind)
         )
-        return [shapes.instrument(asset) for asset in assets if _is_traded(asset)]
+        return [mapping.instrument(asset) for asset in assets if _is_traded(asset)]
 
     def _is_open(self) -> bool:
         if not self._hours or self.now() >= self._hours[0]:
@@ -314,11 +314,11 @@ class Alpaca(Outside):
         return answer
 
     def _call(self, method: str, path: str, fields: dict[str, Any]) -> Any:
-        self.line.spend(SECONDS_PER_REQUEST, burst=BURST_SECONDS)
+        self.throttle.spend(SECONDS_PER_REQUEST, burst=BURST_SECONDS)
         return self._client._request(method, path, fields)
 
     def _data(self, version: str, path: str, **query: object) -> Any:
-        self.line.spend(SECONDS_PER_REQUEST, burst=BURST_SECONDS, lane="data")
+        self.throttle.spend(SECONDS_PER_REQUEST, burst=BURST_SECONDS, lane="data")
         return self._client.get(path, query, base_url=BaseURL.DATA, api_version=version)
 
 

@@ -8,12 +8,12 @@ import ccxt
 
 from alice_uta.brokers.crypto import dialect
 from alice_uta.brokers.crypto.dialect import Dialect, Wallet, spans, unless_missing
-from alice_uta.brokers.crypto.shapes import Json, Movement
-from alice_uta.brokers.line import Line
-from alice_uta.brokers.outside import from_millis, nonzero, number, paged, to_millis
-from alice_uta.core.fitting import Abilities
+from alice_uta.brokers.crypto.mapping import Json, Movement
+from alice_uta.brokers.remote_broker import from_millis, nonzero, number, paged, to_millis
+from alice_uta.brokers.throttle import Throttle
 from alice_uta.core.holdings import Position
 from alice_uta.core.instruments import ZERO
+from alice_uta.core.order_rules import Abilities
 
 _POSITION = ("entryPrice", "markPrice", "leverage", "liquidationPrice")
 _STOP_TYPES = {"stop": "STOP_LOSS", "stop-limit": "STOP_LOSS_LIMIT"}
@@ -29,7 +29,7 @@ class Binance(Dialect):
     def enter_test_mode(self) -> None:
         self.exchange.enable_demo_trading(True)
 
-    def pace(self, line: Line, api: str, method: str, path: str, seconds: float) -> None:
+    def pace(self, line: Throttle, api: str, method: str, path: str, seconds: float) -> None:
         """Spot and futures each have one weight for the minute. The wallet's few requests are made once a minute."""
         if not api.startswith("sapi"):
             line.spend(seconds * dialect.MARGIN, burst=10, lane="futures" if api.startswith("fapi") else "spot")
@@ -67,7 +67,7 @@ class Binance(Dialect):
         return []
 
     def open_orders(self, symbols: Callable[[], Iterable[str]]) -> list[Json]:
-        found = [self._order(row, is_spot=True) for row in self.exchange.privateGetOpenOrders()]
+        found = _tied_to_entries([self._order(row, is_spot=True) for row in self.exchange.privateGetOpenOrders()])
         if self._sees_futures():
             rows = [*self.exchange.fapiPrivateGetOpenOrders(), *self.exchange.fapiPrivateGetOpenAlgoOrders()]
             found += [self._order(row, is_spot=False) for row in rows]
@@ -142,6 +142,7 @@ class Binance(Dialect):
         order = dict(self.exchange.parse_order(row, self.market(row["symbol"], is_spot=is_spot)))
         order["reduceOnly"] = order["reduceOnly"] or row.get("closePosition") is True
         order["trailingPercent"] = row.get("callbackRate") or int(row.get("trailingDelta") or 0) / 100
+        order["takesProfit"] = row.get("orderType", row.get("type", "")).startswith("TAKE_PROFIT")
         if (linked := int(row.get("orderListId", -1))) != -1:
             order["linkedBy"] = f"list:{row['symbol']}:{linked}"
         if "algoId" in row:
@@ -149,3 +150,18 @@ class Binance(Dialect):
             if order["status"] == "closed":  # it has triggered, which is no fill
                 order |= {"status": "open", "filled": 0}
         return order
+
+
+def _tied_to_entries(orders: list[Json]) -> list[Json]:
+    """In an order list that has an entry, the others are PENDING_NEW until that has filled."""
+    waiting = {order["id"]: order["linkedBy"] for order in orders if order["info"]["status"] == "PENDING_NEW"}
+    lists = set(waiting.values())
+    entries = {
+        each["linkedBy"]: each["id"] for each in orders if each.get("linkedBy") in lists and each["id"] not in waiting
+    }
+    return [
+        {**order, "linkedBy": entries[name] if order["id"] in waiting else None}
+        if (name := order.get("linkedBy")) in entries
+        else order
+        for order in orders
+    ]

@@ -10,18 +10,26 @@ from typing import Any
 
 import ccxt
 
-from alice_uta.brokers.crypto import dialect, shapes
+from alice_uta.brokers.crypto import dialect, mapping
 from alice_uta.brokers.crypto.binance import Binance
 from alice_uta.brokers.crypto.bybit import Bybit
 from alice_uta.brokers.crypto.dialect import Dialect, Wallet
+from alice_uta.brokers.crypto.mapping import Json
 from alice_uta.brokers.crypto.okx import Okx
-from alice_uta.brokers.crypto.shapes import Json
-from alice_uta.brokers.interface import Rejected, Venue
-from alice_uta.brokers.outside import LISTED_WITHIN, Outside, Window, from_millis, matching, nonzero, translated
+from alice_uta.brokers.interface import BrokerContext, Rejected
+from alice_uta.brokers.remote_broker import (
+    LISTED_WITHIN,
+    RemoteBroker,
+    Window,
+    from_millis,
+    matching,
+    nonzero,
+    translated,
+)
 from alice_uta.brokers.transport import Transport, check_base_url
-from alice_uta.core.fitting import Abilities
 from alice_uta.core.holdings import Activity, Fill, Holdings, Position
 from alice_uta.core.instruments import ONE, ZERO, Instrument, MarketClock, Quote
+from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Order, Terms
 from alice_uta.settings import AccountSettings
 from gateway.api import AliceError, BadInput, NotFound, Refused, Unavailable, did_you_mean, plain
@@ -35,16 +43,16 @@ DUST = Decimal("1e-7")
 _SECRETS = {"apiKey": ("key", "API key"), "secret": ("secret", "secret"), "password": ("password", "API passphrase")}
 
 
-class Crypto(Outside):
+class Crypto(RemoteBroker):
     poll = timedelta(seconds=10)
     remembers_for = timedelta(days=7)  # as far as Bybit looks back
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: BrokerContext) -> None:
         self._dialect = _dialect_for(venue.settings(), keys := venue.keys())
         self._exchange = self._dialect.exchange
         super().__init__(venue, self._exchange.name, keys)
         self._exchange.session.close()
-        self._exchange.session = Transport(self.line, self.settings.base_url)
+        self._exchange.session = Transport(self.throttle, self.settings.base_url)
         self._reckon, self._exchange.calculate_rate_limiter_cost = (
             self._exchange.calculate_rate_limiter_cost,
             self._pace,
@@ -80,12 +88,12 @@ class Crypto(Outside):
         if not market:
             near = did_you_mean(pair, (name for name in markets if self._is_traded(markets[name])))
             hint = f"see: alice-uta contract search --account {self.venue.account} --query COIN"
-            raise NotFound(f'{self.line.name} has no "{typed[:50]}"{near}', hint, code="unknown-symbol")
+            raise NotFound(f'{self.throttle.name} has no "{typed[:50]}"{near}', hint, code="unknown-symbol")
         if not self._is_traded(market):
             kinds = "spot pairs and linear perpetuals" if self._dialect.is_tested else "spot pairs"
             message = f"{market['symbol']} is not traded through {self.venue.account}, which takes {kinds} in {cash}"
             raise Refused(message, "for another coin as cash, add an account with --currency", code="unsupported")
-        return shapes.instrument(market)
+        return mapping.instrument(market)
 
     @translated
     def abilities(self, instrument: Instrument) -> Abilities:
@@ -93,16 +101,16 @@ class Crypto(Outside):
 
     def objection(self, instrument: Instrument, terms: Terms) -> str | None:
         if not self._is_listed(instrument.symbol):
-            return f"{self.line.name} has suspended {instrument.symbol}"
+            return f"{self.throttle.name} has suspended {instrument.symbol}"
         if terms.tif == "fok" and not terms.limit_price:
-            return f"{self.line.name} takes --tif fok only with a --limit-price"
+            return f"{self.throttle.name} takes --tif fok only with a --limit-price"
         if terms.type == "market" and terms.side == "buy" and self._dialect.buys_by_cost():
-            return f"{self.line.name} sizes a market buy by its cost, so give a --limit-price"
+            return f"{self.throttle.name} sizes a market buy by its cost, so give a --limit-price"
         return None
 
     @translated
     def search(self, query: str) -> list[Instrument]:
-        return matching(query, (shapes.instrument(one) for one in self._markets().values() if self._is_traded(one)))
+        return matching(query, (mapping.instrument(one) for one in self._markets().values() if self._is_traded(one)))
 
     @translated
     def quote(self, symbol: str) -> Quote:
@@ -110,17 +118,17 @@ class Crypto(Outside):
         ticker = self._exchange.fetch_ticker(symbol)
         fx = ONE if market["quote"] == cash else self._prices([market["quote"]]).get(market["quote"])
         if not (price := nonzero(ticker["last"])) or not fx or market["inverse"]:
-            raise NotFound(f"{self.line.name} has no price for {symbol} in {cash}", code="no-price")
+            raise NotFound(f"{self.throttle.name} has no price for {symbol} in {cash}", code="no-price")
         return Quote(
             symbol=symbol,
             price=price,
             bid=nonzero(ticker["bid"]),
             ask=nonzero(ticker["ask"]),
             currency=market["quote"],
-            multiplier=shapes.multiplier(market),
+            multiplier=mapping.multiplier(market),
             fx=fx,
             is_margined=bool(market["swap"]),
-            source=self.line.name,
+            source=self.throttle.name,
             as_of=from_millis(ticker["timestamp"]) if ticker["timestamp"] else self.now(),
         )
 
@@ -149,7 +157,7 @@ class Crypto(Outside):
             equity=sum(filter(None, worth), wallet.coins.get(cash, ZERO)),
             buying_power=max(wallet.free, ZERO),
             positions=(*spot, *perpetuals),
-            source=self.line.name,
+            source=self.throttle.name,
             as_of=self.now(),
             gaps=tuple(gaps),
             unvalued=tuple(unvalued),
@@ -165,7 +173,7 @@ class Crypto(Outside):
         if symbol not in self._markets():  # delisted, which must not stop the rest of a sync
             return None
         known, id = self.venue.ledger.order(order_id), order_id.partition("@")[0]
-        row = self._dialect.order(self._market(symbol), id, is_stop=known is not None and known.terms.is_stop)
+        row = self._dialect.order(self._market(symbol), id, is_stop=known is not None and known.terms.has_trigger)
         return self._order(row) if row and row["id"] == id else None
 
     @translated
@@ -180,11 +188,11 @@ class Crypto(Outside):
         window, fills = Window.at(cursor, now := self.venue_time()), dict[str, Fill]()
         for row in self._dialect.trades(max(window.since, now - LONGEST_HISTORY), now, partial(self._in_play, wallet)):
             if (market := markets.get(row["symbol"])) and self._is_traded(market):
-                fill = shapes.fill(row, market, self._id(row["order"] or row["id"], row["symbol"]))
+                fill = mapping.fill(row, market, self._id(row["order"] or row["id"], row["symbol"]))
                 fills[fill.id] = fill
         new = [each for each in fills.values() if not self.venue.ledger.has_activity(each.id)]
-        prices = self._prices({coin for each in new if (coin := shapes.third_coin(each))})
-        found = [one for each in fills.values() for one in shapes.with_fee(each, prices.get(each.fee_currency))]
+        prices = self._prices({coin for each in new if (coin := mapping.third_coin(each))})
+        found = [one for each in fills.values() for one in mapping.with_fee(each, prices.get(each.fee_currency))]
         found += self._moved(window, now, is_explained=self._explain(wallet, new))
         return sorted(found, key=lambda each: each.at), window.moved_to(now).model_dump_json()
 
@@ -192,21 +200,21 @@ class Crypto(Outside):
     def place(self, terms: Terms, client_id: str) -> Order:
         with self.sending():
             market, self._touched[terms.symbol] = self._market(terms.symbol), self.now()
-            self.line.spend(dialect.SECONDS_PER_WRITE, burst=0.3, lane="writes")
+            self.throttle.spend(dialect.SECONDS_PER_WRITE, burst=0.3, lane="writes")
             row = self._dialect.place(market, terms, client_id)
         if not row["id"] or row["status"] == "rejected":
-            raise Unavailable(f"{self.line.name} answered without naming an order")
+            raise Unavailable(f"{self.throttle.name} answered without naming an order")
         id = self._id(row["id"], terms.symbol)
         return Order(order_id=id, client_id=client_id, terms=terms, status="submitted", placed_at=self.now())
 
     def amend(self, order: Order, terms: Terms, client_id: str) -> Order:
-        raise Rejected(f"orders on {self.line.name} are cancelled and placed again, and not amended")
+        raise Rejected(f"orders on {self.throttle.name} are cancelled and placed again, and not amended")
 
     def send_cancel(self, order: Order) -> None:
         if not (market := self._markets().get(order.terms.symbol)):
-            raise Rejected(f"{self.line.name} does not list {order.terms.symbol}")
-        self.line.spend(dialect.SECONDS_PER_WRITE, burst=0.3, lane="writes")
-        self._dialect.cancel(market, order.order_id.partition("@")[0], is_stop=order.terms.is_stop)
+            raise Rejected(f"{self.throttle.name} does not list {order.terms.symbol}")
+        self.throttle.spend(dialect.SECONDS_PER_WRITE, burst=0.3, lane="writes")
+        self._dialect.cancel(market, order.order_id.partition("@")[0], is_stop=order.terms.has_trigger)
 
     @translated
     def not_yet_cancelled(self) -> list[Order]:
@@ -227,7 +235,7 @@ class Crypto(Outside):
         if self._dialect.is_about_keys(error):
             return self.bad_keys(error)
         if isinstance(error, ccxt.RateLimitExceeded | ccxt.DDoSProtection):
-            return self.line.slowed_down(None)
+            return self.throttle.slowed_down(None)
         return Unavailable(self.quoting(error), "try again") if isinstance(error, ccxt.BaseError) else None
 
     def refusal(self, error: Exception) -> str | None:
@@ -236,23 +244,25 @@ class Crypto(Outside):
     def _pace(self, api: Any, method: str, path: str, *rest: Any) -> int:
         """ccxt would sleep between any two requests. This waits only when a limit is near, and tells ccxt 0."""
         seconds = self._reckon(api, method, path, *rest) * self._exchange.rateLimit / 1000
-        self._dialect.pace(self.line, api if isinstance(api, str) else api[0], method, path, seconds)
+        self._dialect.pace(self.throttle, api if isinstance(api, str) else api[0], method, path, seconds)
         return 0
 
     def _markets(self) -> dict[str, Json]:
         with self._loading:
-            if not self._loaded or (abs(self.now() - self._loaded) > MARKETS_KEPT and not self.line.is_hurried):
+            if not self._loaded or (abs(self.now() - self._loaded) > MARKETS_KEPT and not self.throttle.is_hurried):
                 quotes = {market["quote"] for market in self._exchange.load_markets(reload=True).values()}
                 self._dialect.cash = self.settings.currency or ("USDT" if "USDT" in quotes else "USD")
                 if self._dialect.cash not in quotes:
-                    raise BadInput(f"{self.line.name} has no pairs in {self._dialect.cash}", "give another --currency")
+                    raise BadInput(
+                        f"{self.throttle.name} has no pairs in {self._dialect.cash}", "give another --currency"
+                    )
                 self._loaded = self.now()
         markets: dict[str, Json] = self._exchange.markets
         return markets
 
     def _market(self, symbol: str) -> Json:
         if not (market := self._markets().get(symbol)):
-            raise NotFound(f"{self.line.name} does not list {symbol}", code="unknown-symbol")
+            raise NotFound(f"{self.throttle.name} does not list {symbol}", code="unknown-symbol")
         return market
 
     def _is_listed(self, symbol: str) -> bool:
@@ -301,11 +311,11 @@ class Crypto(Outside):
             moved = [one for one in self._dialect.movements(since, now) if not self.venue.ledger.has_activity(one.id)]
             prices = self._prices({one.coin for one in moved})
             counted = (one for one in moved if one.amount and one.coin in (cash, *prices))
-            self._movements = now, [shapes.movement(one, cash, prices.get(one.coin)) for one in counted]
+            self._movements = now, [mapping.movement(one, cash, prices.get(one.coin)) for one in counted]
         return self._movements[1]
 
     def _order(self, row: Json) -> Order:
-        order = shapes.order(row, self.now())
+        order = mapping.order(row, self.now())
         id = self._id(order.order_id, order.terms.symbol)
         if not row["timestamp"] and (known := self.venue.ledger.order(id)):
             order = order.but(placed_at=known.placed_at)

@@ -7,10 +7,10 @@ from typing import Any
 
 from alice_uta.brokers.crypto import dialect
 from alice_uta.brokers.crypto.dialect import Dialect, Wallet, spans
-from alice_uta.brokers.crypto.shapes import Json, Movement
+from alice_uta.brokers.crypto.mapping import Json, Movement
 from alice_uta.brokers.interface import Rejected
-from alice_uta.brokers.line import Line
-from alice_uta.brokers.outside import from_millis, nonzero, number, paged
+from alice_uta.brokers.remote_broker import from_millis, nonzero, number, paged
+from alice_uta.brokers.throttle import Throttle
 from alice_uta.core.holdings import Position
 from alice_uta.core.instruments import ZERO
 from alice_uta.core.orders import Terms
@@ -35,7 +35,7 @@ class Bybit(Dialect):
     def enter_test_mode(self) -> None:
         self.exchange.enable_demo_trading(True)
 
-    def pace(self, line: Line, api: str, method: str, path: str, seconds: float) -> None:
+    def pace(self, line: Throttle, api: str, method: str, path: str, seconds: float) -> None:
         line.spend(seconds * dialect.MARGIN, burst=0.9, lane=path)
 
     def wallet(self, *, had_perpetuals: bool) -> Wallet:
@@ -108,7 +108,10 @@ class Bybit(Dialect):
         return paged(page)
 
     def _order(self, row: Json, *, is_spot: bool) -> Json:
-        return dict(self.exchange.parse_order(row, self.market(row["symbol"], is_spot=is_spot)))
+        """A trigger direction of 1 is a rise, and 2 a fall."""
+        order = dict(self.exchange.parse_order(row, self.market(row["symbol"], is_spot=is_spot)))
+        in_its_favour = int(row.get("triggerDirection") or 0) == (1 if row["side"] == "Sell" else 2)
+        return order | {"takesProfit": in_its_favour or "TakeProfit" in row.get("stopOrderType", "")}
 
 
 def _sum(row: Json, *names: str) -> Decimal:

@@ -13,13 +13,13 @@ from typing import Any, ClassVar
 
 import ccxt
 
-from alice_uta.brokers.crypto import shapes
-from alice_uta.brokers.crypto.shapes import Json, Movement
-from alice_uta.brokers.line import Line
-from alice_uta.brokers.outside import from_millis, nonzero, number, paged, to_millis
-from alice_uta.core.fitting import Abilities
+from alice_uta.brokers.crypto import mapping
+from alice_uta.brokers.crypto.mapping import Json, Movement
+from alice_uta.brokers.remote_broker import from_millis, nonzero, number, paged, to_millis
+from alice_uta.brokers.throttle import Throttle
 from alice_uta.core.holdings import Position
 from alice_uta.core.instruments import ZERO
+from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Terms
 from gateway.api import Refused, plain
 
@@ -73,7 +73,7 @@ class Dialect:
             message = f"{exchange.name} has no test mode that Alice can be sure of, so it has no paper account"
             raise Refused(message, "to watch a real account, add: --mode live --read-only", code="no-test-mode")
 
-    def pace(self, line: Line, api: str, method: str, path: str, seconds: float) -> None:
+    def pace(self, line: Throttle, api: str, method: str, path: str, seconds: float) -> None:
         line.spend(seconds, burst=0)
 
     def is_about_keys(self, error: Exception) -> bool:
@@ -179,7 +179,7 @@ class Dialect:
             price=price,
             asset_class="perpetual",
             currency=(market["settle"] if market["swap"] else None) or "",
-            multiplier=shapes.multiplier(market),
+            multiplier=mapping.multiplier(market),
             leverage=leverage,
             liquidation_price=liquidation,
         )

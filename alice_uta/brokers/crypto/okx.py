@@ -7,9 +7,9 @@ from typing import Any
 
 from alice_uta.brokers.crypto import dialect
 from alice_uta.brokers.crypto.dialect import Dialect, Wallet, unless_missing
-from alice_uta.brokers.crypto.shapes import Json, Movement
-from alice_uta.brokers.line import Line
-from alice_uta.brokers.outside import from_millis, nonzero, number, paged, to_millis
+from alice_uta.brokers.crypto.mapping import Json, Movement
+from alice_uta.brokers.remote_broker import from_millis, nonzero, number, paged, to_millis
+from alice_uta.brokers.throttle import Throttle
 from alice_uta.core.holdings import Position
 from alice_uta.core.instruments import HUNDRED, ZERO
 from alice_uta.core.orders import Terms
@@ -29,7 +29,7 @@ class Okx(Dialect):
     def enter_test_mode(self) -> None:
         self.exchange.set_sandbox_mode(True)
 
-    def pace(self, line: Line, api: str, method: str, path: str, seconds: float) -> None:
+    def pace(self, line: Throttle, api: str, method: str, path: str, seconds: float) -> None:
         line.spend(seconds * dialect.MARGIN, burst=0.9, lane=path)
 
     def wallet(self, *, had_perpetuals: bool) -> Wallet:
@@ -127,6 +127,7 @@ class Okx(Dialect):
             "reduceOnly": order["reduceOnly"] or bool(row.get("closeFraction")),
             "clientOrderId": row.get("algoClOrdId") or None,
             "triggerPrice": row[f"{side}TriggerPx"] if side else order["triggerPrice"],
+            "takesProfit": side == "tp",
             "price": limit if limit and limit > 0 else None,  # -1 is "at market"
             "trailingPercent": (nonzero(row.get("callbackRatio")) or ZERO) * HUNDRED,
             "status": "open" if order["status"] == "closed" else order["status"],

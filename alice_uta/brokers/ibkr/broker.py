@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 from ib_async import ExecutionFilter
 
-from alice_uta.brokers.ibkr import history, orders, reach
+from alice_uta.brokers.ibkr import orders, past_bars, reach
 from alice_uta.brokers.ibkr.contracts import Contracts, symbol_of
 from alice_uta.brokers.ibkr.session import Message, Session, TwsError, ends_with, named
 from alice_uta.brokers.ibkr.valuing import Valuing
-from alice_uta.brokers.interface import PastBars, Rejected, Venue
-from alice_uta.brokers.outside import Outside, Window, translated
-from alice_uta.core.fitting import Abilities
+from alice_uta.brokers.interface import BrokerContext, PastBars, Rejected
+from alice_uta.brokers.remote_broker import RemoteBroker, Window, translated
 from alice_uta.core.holdings import Activity, Fill, Holdings, Split
 from alice_uta.core.instruments import Instrument, MarketClock, Quote
+from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Order, Terms
 from alice_uta.settings import AccountSettings
 from gateway.api import AliceError, BadInput, Number, Refused, Unavailable, Value
@@ -42,13 +42,13 @@ class _Login(Value):
     account: str
 
 
-class Ibkr(Outside):
+class Ibkr(RemoteBroker):
     poll = timedelta(seconds=5)
     lists_within = None  # TWS forgets orders at its daily restart, so not finding one proves nothing
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: BrokerContext) -> None:
         super().__init__(venue, "TWS", {})
-        self._session = Session(self.line, reach.address(self.settings), venue.account, self._pick_account)
+        self._session = Session(self.throttle, reach.address(self.settings), venue.account, self._pick_account)
         self._contracts = Contracts(self._session, self.now)
         self._own_ids: dict[str, int] = {}  # the session's id of each open order of Alice's, by its permanent id
         self._valuing = Valuing(self._session, self._contracts, self.now)
@@ -61,7 +61,7 @@ class Ibkr(Outside):
         return {}
 
     @classmethod
-    def barred(cls, venue: Venue) -> str | None:
+    def barred(cls, venue: BrokerContext) -> str | None:
         return reach.exposure(venue)
 
     @translated
@@ -78,7 +78,7 @@ class Ibkr(Outside):
 
     @translated
     def search(self, query: str) -> list[Instrument]:
-        self.line.spend(1, burst=0, lane="search")
+        self.throttle.spend(1, burst=0, lane="search")
         said = self._session.ask(lambda tws, id: tws.reqMatchingSymbols(id, query), ends_with("symbolSamples"))
         stocks = (each.contract for each in named(said, "symbolSamples")[0][1] if each.contract.secType == "STK")
         return [
@@ -91,7 +91,7 @@ class Ibkr(Outside):
 
     @translated
     def bars(self, symbol: str, length: timedelta, start: datetime, end: datetime) -> PastBars:
-        return history.bars(self._session, self._contracts.named(symbol), length, start, end)
+        return past_bars.bars(self._session, self._contracts.named(symbol), length, start, end)
 
     @translated
     def clock(self) -> MarketClock:

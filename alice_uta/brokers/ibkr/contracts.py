@@ -16,7 +16,7 @@ from typing import Any
 from ib_async import Contract, ContractDetails
 
 from alice_uta.brokers.ibkr.session import Session, TwsError, ends_with, named
-from alice_uta.brokers.outside import nonzero, number
+from alice_uta.brokers.remote_broker import nonzero, number
 from alice_uta.core.instruments import ONE, AssetClass, Instrument, Option
 from gateway.api import BadInput, NotFound
 

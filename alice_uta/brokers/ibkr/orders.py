@@ -9,7 +9,7 @@ import ib_async
 from ib_async.util import UNSET_DOUBLE
 
 from alice_uta.brokers.ibkr.contracts import Listing
-from alice_uta.brokers.outside import nonzero, number
+from alice_uta.brokers.remote_broker import nonzero, number
 from alice_uta.core.holdings import Fill
 from alice_uta.core.instruments import ZERO, TimeInForce
 from alice_uta.core.orders import Order, OrderStatus, Terms
@@ -48,6 +48,7 @@ def terms_of(listing: Listing, order: Any) -> Terms:
         trail_percent=trail,
         tif=_TIFS.get(order.tif, "day"),
         extended_hours=order.outsideRth,
+        takes_profit=kind in ("MIT", "LIT"),  # market or limit if touched
     )
 
 

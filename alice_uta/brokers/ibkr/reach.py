@@ -8,7 +8,7 @@ import socket
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from alice_uta.brokers.interface import Venue
+from alice_uta.brokers.interface import BrokerContext
 from alice_uta.ports import Confinement
 from alice_uta.settings import AccountSettings
 from gateway.api import BadInput, Home
@@ -32,7 +32,7 @@ def address(settings: AccountSettings) -> Address:
     raise BadInput(f'--base-url "{typed[:80]}" is not where TWS listens', "write tcp://127.0.0.1:4002 or unix:///PATH")
 
 
-def exposure(venue: Venue) -> str | None:
+def exposure(venue: BrokerContext) -> str | None:
     """How an agent could go round Alice to a live account, if it could."""
     if venue.settings().mode != "live":
         return None

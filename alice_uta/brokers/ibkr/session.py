@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 
 from ib_async.client import Client
 
-from alice_uta.brokers import line
+from alice_uta.brokers import throttle
 from alice_uta.brokers.ibkr.reach import Address
-from alice_uta.brokers.line import Line, NotSent
+from alice_uta.brokers.throttle import NotSent, Throttle
 from gateway.api import Unavailable
 
 SECONDS_PER_MESSAGE = 1 / 30  # with the burst, under TWS's 50 a second
@@ -71,7 +71,7 @@ class _Inbox:
 
 
 class Session:
-    def __init__(self, way: Line, address: Address, name: str, check: Callable[[list[str]], str]) -> None:
+    def __init__(self, way: Throttle, address: Address, name: str, check: Callable[[list[str]], str]) -> None:
         """`check` picks the account from those of the login, or raises."""
         self._line, self._address, self._check = way, address, check
         self.client_id = 1000 + zlib.crc32(name.encode()) % 1_000_000  # TWS lets only the same id cancel an order
@@ -83,7 +83,7 @@ class Session:
     @contextlib.contextmanager
     def connected(self) -> Iterator[Any]:
         """The client, for this thread alone. Raises NotSent."""
-        if not self._lock.acquire(timeout=line.DEADLINE * 2):
+        if not self._lock.acquire(timeout=throttle.DEADLINE * 2):
             raise NotSent("TWS is busy with other requests", "try again")
         try:
             self._line.admit(None if isinstance(self._address, Path) else self._address[0])
@@ -136,7 +136,7 @@ class Session:
         patience: float,
     ) -> list[Message]:
         messages: list[Message] = []
-        self._inbox.messages, read, deadline = messages, 0, time.monotonic() + line.DEADLINE + patience
+        self._inbox.messages, read, deadline = messages, 0, time.monotonic() + throttle.DEADLINE + patience
         send(self._client, id)
         while True:
             while read == len(messages):
@@ -156,7 +156,7 @@ class Session:
         for listed in named(messages, "openOrder"):  # TWS refuses an order whose id is not above all that it has shown
             self._client.updateReqId(listed[0] + 1)
         with contextlib.suppress(TimeoutError):
-            deadline = time.monotonic() + line.DEADLINE / 20
+            deadline = time.monotonic() + throttle.DEADLINE / 20
             while not is_whole(messages):
                 await self._arrival(deadline)
         return list(messages)
@@ -183,7 +183,7 @@ class Session:
         if isinstance(self._address, Path):
             client.conn.connectAsync = partial(self._open_socket, client.conn, str(self._address))
         try:
-            await client.connectAsync(host, port, self.client_id, line.DEADLINE)
+            await client.connectAsync(host, port, self.client_id, throttle.DEADLINE)
         except TimeoutError:
             said = [message.fields[2] for message in self._inbox.messages if message.name == "error"]
             raise NotSent("; ".join([self._line.fell_silent().message, *said[:1]]), _HINT) from None

@@ -9,7 +9,7 @@ from ib_async import Contract
 
 from alice_uta.brokers.ibkr.contracts import Contracts, Listing
 from alice_uta.brokers.ibkr.session import Message, Session, TwsError, ends_with, named
-from alice_uta.brokers.outside import number
+from alice_uta.brokers.remote_broker import number
 from alice_uta.core.holdings import Holdings, Position
 from alice_uta.core.instruments import ONE, ZERO, Quote
 from gateway.api import NotFound, Unavailable

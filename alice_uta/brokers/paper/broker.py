@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from alice_uta.brokers.interface import Rejected, Venue
-from alice_uta.brokers.paper.exchange import News, PaperExchange
+from alice_uta.brokers.interface import BrokerContext, Rejected
+from alice_uta.brokers.paper.exchange import MarketUpdate, PaperExchange
 from alice_uta.brokers.paper.watch import CASH, TRADED, Watch, refusal
 from alice_uta.brokers.sim.base import Simulated, asset_class_of, standing_of
 from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP
@@ -17,8 +17,8 @@ from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Quote
 from alice_uta.core.orders import Order, Terms
 from alice_uta.ports import Listed, MarketData
 from gateway.api import AliceError
-from gateway.api.calendars import Calendars
 from gateway.api.values import rounded
+from traderhub.market.sessions import Calendars
 
 LOOKS_EVERY = timedelta(seconds=10)
 
@@ -27,11 +27,11 @@ class Paper(Simulated[PaperExchange]):
     modes = ("paper",)
     poll = timedelta(minutes=1)
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: BrokerContext) -> None:
         super().__init__(venue)
         self._following = threading.RLock()
         self._looked: datetime | None = None
-        self._news: dict[str, News | AliceError] = {}
+        self._updates: dict[str, MarketUpdate | AliceError] = {}
 
     @cached_property
     def _watch(self) -> Watch:
@@ -58,7 +58,7 @@ class Paper(Simulated[PaperExchange]):
 
     def holdings(self) -> Holdings:
         with self._state() as state:
-            known = {symbol: news for symbol, news in self._news.items() if isinstance(news, News)}
+            known = {symbol: update for symbol, update in self._updates.items() if isinstance(update, MarketUpdate)}
             marks = {symbol: known[symbol] for symbol in state.lots if symbol in known}
             positions = tuple(
                 Position(
@@ -72,8 +72,8 @@ class Paper(Simulated[PaperExchange]):
                 )
                 for symbol, lot in sorted(state.lots.items())
             )
-            failures = (news for symbol, news in self._news.items() if symbol in state.lots)
-            cash, is_stale = standing_of(state).cash, not all(news.is_fresh for news in marks.values())
+            failures = (update for symbol, update in self._updates.items() if symbol in state.lots)
+            cash, is_stale = standing_of(state).cash, not all(update.is_fresh for update in marks.values())
             return Holdings(
                 currency=CASH,
                 cash=cash,
@@ -81,7 +81,7 @@ class Paper(Simulated[PaperExchange]):
                 buying_power=max(self._exchange(state).buying_power(), ZERO),
                 positions=positions,
                 source="paper",
-                as_of=min((news.price.at for news in marks.values()), default=self._clock.now()),
+                as_of=min((update.price.at for update in marks.values()), default=self._clock.now()),
                 stale=is_stale,
                 gaps=tuple(failure.message for failure in failures if isinstance(failure, AliceError)),
             )
@@ -104,10 +104,10 @@ class Paper(Simulated[PaperExchange]):
     def _in_the_market(self, symbol: str) -> Iterator[PaperExchange]:
         with self._following:
             self._follow(symbol, always=True)
-            if isinstance(news := self._news[symbol], AliceError):
-                raise Rejected(news.message)
+            if isinstance(update := self._updates[symbol], AliceError):
+                raise Rejected(update.message)
             with self._changing() as exchange:
-                exchange.follow(symbol, news._replace(actions=(), candles=()))
+                exchange.follow(symbol, update._replace(actions=(), candles=()))
                 yield exchange
 
     @contextlib.contextmanager
@@ -129,11 +129,11 @@ class Paper(Simulated[PaperExchange]):
             if not state.standing:
                 opening = Standing(cash=self.venue.settings().cash, played_to=now, is_replay=False)
                 self._store.append(Step(standing=opening))
-        self._news = self._watch.news(state, also, now) if state.lots or state.resting or also else {}
+        self._updates = self._watch.update(state, also, now) if state.lots or state.resting or also else {}
         exchange = self._exchange(state)
-        for symbol, news in self._news.items():
-            if isinstance(news, News):
-                exchange.follow(symbol, news)
+        for symbol, update in self._updates.items():
+            if isinstance(update, MarketUpdate):
+                exchange.follow(symbol, update)
         if exchange.is_changed:
             self._store.append(exchange.step())
         self._looked = self._clock.now()

@@ -12,13 +12,13 @@ from alice_uta.brokers.sim.matching import Candle, Resting
 from alice_uta.brokers.sim.store import CorporateAction, Price, State
 from alice_uta.core.orders import Order, Terms
 from alice_uta.settings import Costs
-from gateway.api.calendars import Hours
+from traderhub.market.sessions import Hours
 
 LAST_BARS_ARRIVE = timedelta(minutes=25)  # after the bell
 NOTED_EVERY = timedelta(hours=1)  # how far an order that nothing has touched may fall behind in the journal
 
 
-class News(NamedTuple):
+class MarketUpdate(NamedTuple):
     """What the market has done with one symbol. Candles are in today's shares, and `at` is when each began."""
 
     price: Price
@@ -33,27 +33,29 @@ class PaperExchange(Exchange):
     def __init__(self, account: str, state: State, costs: Costs, now: datetime) -> None:
         super().__init__(account, state, costs, now)
         self._present = now
-        self._news: dict[str, News] = {}
+        self._updates: dict[str, MarketUpdate] = {}
 
     @property
     def is_changed(self) -> bool:
         """A new price alone is not worth a line of the journal."""
         before = self._before.prices
-        checked = (symbol in before and before[symbol].checked != self.prices[symbol].checked for symbol in self._news)
+        checked = (
+            symbol in before and before[symbol].checked != self.prices[symbol].checked for symbol in self._updates
+        )
         return bool(self._changed or self._activities) or any(checked)
 
-    def follow(self, symbol: str, news: News) -> None:
+    def follow(self, symbol: str, update: MarketUpdate) -> None:
         """Play what is new in order. The quote applies only once the bars before it have."""
-        self._news[symbol], self.prices[symbol] = news, news.price
-        due = sorted(news.actions, key=lambda action: (action.on, action.kind == "dividend"))
-        for candle in news.candles:
-            due = self._enact_until(candle.at.astimezone(news.hours.zone).date(), due, news.hours)
+        self._updates[symbol], self.prices[symbol] = update, update.price
+        due = sorted(update.actions, key=lambda action: (action.on, action.kind == "dividend"))
+        for candle in update.candles:
+            due = self._enact_until(candle.at.astimezone(update.hours.zone).date(), due, update.hours)
             ratio = _ratio(due)
             self._play(symbol, Candle(candle.at, *(price * ratio for price in candle[1:5])))
-        self._enact_until(date.max, due, news.hours)
-        self.prices[symbol] = news.price
-        if not news.gap:
-            self._meet_quote(symbol, news)
+        self._enact_until(date.max, due, update.hours)
+        self.prices[symbol] = update.price
+        if not update.gap:
+            self._meet_quote(symbol, update)
         self.now = self._present
 
     def place(self, terms: Terms, client_id: str) -> Order:
@@ -62,15 +64,17 @@ class PaperExchange(Exchange):
 
     def amend(self, order_id: str, terms: Terms) -> Order:
         self._require_market(terms)
-        if gap := self._news[terms.symbol].gap:
+        if gap := self._updates[terms.symbol].gap:
             raise Rejected(f"it may have filled already: {gap}")
         return super().amend(order_id, terms)
 
     def _require_market(self, terms: Terms) -> None:
-        news = self._news[terms.symbol]
-        if not news.is_fresh:
-            raise Rejected(f"the last price of {terms.symbol} is from {news.price.at:%Y-%m-%d %H:%M} UTC, and is stale")
-        if terms.tif in ("ioc", "fok") and not news.hours.is_open(self.now):
+        update = self._updates[terms.symbol]
+        if not update.is_fresh:
+            raise Rejected(
+                f"the last price of {terms.symbol} is from {update.price.at:%Y-%m-%d %H:%M} UTC, and is stale"
+            )
+        if terms.tif in ("ioc", "fok") and not update.hours.is_open(self.now):
             raise Rejected(f"the market of {terms.symbol} is shut, so nothing can fill at once ({terms.tif})")
 
     def _enact_until(self, day: date, due: list[CorporateAction], hours: Hours) -> list[CorporateAction]:
@@ -89,14 +93,14 @@ class PaperExchange(Exchange):
             if (resting := self.resting.get(order_id)) and resting.seen and candle.at - resting.seen > NOTED_EVERY:
                 self._keep(resting)
 
-    def _meet_quote(self, symbol: str, news: News) -> None:
+    def _meet_quote(self, symbol: str, update: MarketUpdate) -> None:
         self._expire(symbol, self._present - LAST_BARS_ARRIVE)
-        if news.is_fresh and news.hours.is_open(self._present):
-            self._expire(symbol, news.price.at)
-            self.now = news.price.at
+        if update.is_fresh and update.hours.is_open(self._present):
+            self._expire(symbol, update.price.at)
+            self.now = update.price.at
             for order_id in self._waiting(symbol, self.now):
                 if resting := self.resting.get(order_id):
-                    self._try(order_id, Candle.flat(self.now, news.price.taken_by(resting.order.terms.sign)))
+                    self._try(order_id, Candle.flat(self.now, update.price.taken_by(resting.order.terms.sign)))
 
     def _waiting(self, symbol: str, at: datetime) -> list[str]:
         return [each.order.order_id for each in self._stops_first(symbol) if each.seen and each.seen <= at]
@@ -109,14 +113,14 @@ class PaperExchange(Exchange):
     def _open(self, terms: Terms, *, client_id: str | None = None, parent_id: str | None = None) -> Resting:
         """A day order that is placed while the market is shut is good for its next session."""
         resting = super()._open(terms, client_id=client_id, parent_id=parent_id)
-        expires = self._news[terms.symbol].hours.next_close(self.now) if terms.tif == "day" else None
+        expires = self._updates[terms.symbol].hours.next_close(self.now) if terms.tif == "day" else None
         return self._keep(resting.but(session=None, expires=expires))
 
     def _keep(self, resting: Resting) -> Resting:
         return super()._keep(resting.but(seen=max(self.now, resting.seen or self.now)))
 
     def _offer(self, resting: Resting) -> Order:
-        is_open = self._news[resting.order.terms.symbol].hours.is_open(self.now)
+        is_open = self._updates[resting.order.terms.symbol].hours.is_open(self.now)
         return super()._offer(resting) if is_open else resting.order
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from alice_uta.brokers.paper.exchange import News
+from alice_uta.brokers.paper.exchange import MarketUpdate
 from alice_uta.brokers.sim.matching import Candle
 from alice_uta.brokers.sim.store import CorporateAction, Price, State
 from alice_uta.core.instruments import ONE, AssetClass, Quote
 from alice_uta.ports import Listed, MarketData, MarketQuote
 from gateway.api import AliceError, Refused, Unavailable
-from gateway.api.calendars import Hours
 from gateway.api.errors import NoData
+from traderhub.market.sessions import Hours
 
 CASH = "USD"
 COULD_BE_A_SPLIT = Decimal("0.15")  # a move larger than this waits until splits can be looked up
@@ -44,20 +44,20 @@ class Watch:
             raise refused
         return found
 
-    def news(self, state: State, also: Iterable[str], now: datetime) -> dict[str, News | AliceError]:
+    def update(self, state: State, also: Iterable[str], now: datetime) -> dict[str, MarketUpdate | AliceError]:
         """Of what is held, what is on order, and `also`."""
         orders = [(each.seen or now, each.order.terms.symbol) for each in state.resting.values()]
         since = {symbol: seen for seen, symbol in sorted(orders, reverse=True)}
         last = {symbol: state.prices[symbol] for symbol in (*state.lots, *since)}
-        news: dict[str, News | AliceError] = {}
+        update: dict[str, MarketUpdate | AliceError] = {}
         for symbol, found in self.market.quotes({*last, *also}).items():
             try:
                 if isinstance(found, AliceError):
                     raise found
-                news[symbol] = self._news_of(self.in_dollars(found), last.get(symbol), since.get(symbol), now)
+                update[symbol] = self._update_of(self.in_dollars(found), last.get(symbol), since.get(symbol), now)
             except AliceError as error:
-                news[symbol] = error
-        return news
+                update[symbol] = error
+        return update
 
     def in_dollars(self, found: MarketQuote) -> Quote:
         if not found.currency:
@@ -76,7 +76,7 @@ class Watch:
             market_open=found.market_open is not False,
         )
 
-    def _news_of(self, quote: Quote, last: Price | None, since: datetime | None, now: datetime) -> News:
+    def _update_of(self, quote: Quote, last: Price | None, since: datetime | None, now: datetime) -> MarketUpdate:
         """`last` is the stored price of a symbol that is held or on order, and `since` is where its orders stand."""
         hours = self.market.hours(quote.symbol)
         today = quote.as_of.astimezone(hours.zone).date()
@@ -96,7 +96,7 @@ class Watch:
                 if abs(quote.price / last.price - 1) > COULD_BE_A_SPLIT:
                     raise Unavailable(f"{quote.symbol} may have split: {error.message}", error.hint) from None
                 price = price.but(checked=last.checked)
-        return News(price, hours, not quote.stale, actions, *self._candles(quote.symbol, hours, since, now))
+        return MarketUpdate(price, hours, not quote.stale, actions, *self._candles(quote.symbol, hours, since, now))
 
     def _candles(
         self, symbol: str, hours: Hours, since: datetime | None, now: datetime

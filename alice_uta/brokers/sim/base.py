@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Generic, TypeVar
 
-from alice_uta.brokers.interface import Broker, Rejected, Venue
+from alice_uta.brokers.interface import Broker, BrokerContext, Rejected
 from alice_uta.brokers.sim.exchange import Exchange
 from alice_uta.brokers.sim.store import Standing, State, Store
-from alice_uta.core.fitting import Abilities
 from alice_uta.core.holdings import Activity
 from alice_uta.core.instruments import AssetClass, Instrument
+from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Order, Terms
 from gateway.api import Clock, NotFound
 
@@ -28,7 +28,7 @@ class Simulated(Broker, Generic[E]):
     is_outside = False
     lists_within = timedelta(0)
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: BrokerContext) -> None:
         super().__init__(venue)
         self._clock, self._store = venue.services.get(Clock), Store(venue.folder, venue.cache)
 

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import groupby, repeat
 
-from alice_uta.brokers.interface import Venue
+from alice_uta.brokers.interface import BrokerContext
 from alice_uta.brokers.sim.base import Simulated, asset_class_of, standing_of
 from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP, Exchange
 from alice_uta.brokers.sim.history import GENERATED, History, close_of
@@ -18,8 +18,8 @@ from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Option, Qu
 from alice_uta.core.orders import Order, Terms
 from alice_uta.ports import Bar
 from gateway.api import BadInput, NotFound, did_you_mean
-from gateway.api.symbols import spelled
 from gateway.api.values import rounded
+from traderhub.market.symbols import spelled
 
 LONGEST_ADVANCE = timedelta(days=100 * 366)
 BARS_GO_STALE = timedelta(days=7)
@@ -28,7 +28,7 @@ BARS_GO_STALE = timedelta(days=7)
 class Simulator(Simulated[Exchange]):
     modes = ("sim",)
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: BrokerContext) -> None:
         super().__init__(venue)
         self._history = History(venue.folder)
 

@@ -2,16 +2,16 @@ from collections import defaultdict
 from decimal import Decimal
 from typing import Annotated
 
-from alice_uta.account import Account
-from alice_uta.analytics.exposure import Pool
-from alice_uta.analytics.valuing import Valuer
+from alice_uta.accounts.account import Account
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, BaseCurrency, Benchmark
 from alice_uta.commands.account import account as group
 from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import HUNDRED, ZERO, Mode
-from alice_uta.desk import Desk
-from alice_uta.reconciliation import refresh
-from alice_uta.views.base import DeskListing, figure, percent, riskiest
+from alice_uta.reconcile.differences import refresh
+from alice_uta.reports.exposure import Pool
+from alice_uta.reports.valuing import Valuer
+from alice_uta.views.base import AccountsListing, figure, percent, riskiest
 from gateway.api import DETAIL, READ, Money, Number, Percent, Result, Row, about
 
 
@@ -59,7 +59,7 @@ class Summary(Result):
     risk_source: str | None = None
 
 
-class Exposure(DeskListing):
+class Exposure(AccountsListing):
     currency: str
     no_stop: Annotated[tuple[str, ...], about("Positions that working stops do not wholly cover.")]
     positions: list[PositionRisk]
@@ -70,7 +70,7 @@ class Exposure(DeskListing):
 
 @group.command(effect=READ, example="--account sim")
 def exposure(
-    desk: Desk,
+    registry: AccountRegistry,
     valuer: Valuer,
     account: AccountFilter = None,
     currency: BaseCurrency = None,
@@ -84,7 +84,7 @@ def exposure(
         behind.extend([f"{one.id}: its orders are as last seen: {trouble}"] if trouble else [])
         return holdings
 
-    base, survey = valuer.in_one_currency(desk.survey(account, held), lambda holdings: holdings.currency, currency)
+    base, survey = valuer.in_one_currency(registry.survey(account, held), lambda holdings: holdings.currency, currency)
     for one, (holdings, converter) in survey.answers:
         pools[one.mode].add(holdings, converter)
     totals = [_summary(mode, pool, valuer, benchmark) for mode, pool in pools.items()]

@@ -1,15 +1,15 @@
 from decimal import Decimal
 from typing import Annotated
 
-from alice_uta.analytics.marking import Standing
-from alice_uta.analytics.pnl import By, Earnings, Statement
-from alice_uta.analytics.snapshots import Snapshots
-from alice_uta.analytics.valuing import Valuer
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, AuthorFilter, BaseCurrency, Since, SymbolFilter, Until, narrowed, span_of
 from alice_uta.commands.account import account as group
 from alice_uta.core.instruments import Mode
-from alice_uta.desk import Desk
-from alice_uta.views.base import DeskListing, riskiest
+from alice_uta.reports.marking import Standing
+from alice_uta.reports.pnl import By, Earnings, Statement
+from alice_uta.reports.snapshots import Snapshots
+from alice_uta.reports.valuing import Valuer
+from alice_uta.views.base import AccountsListing, riskiest
 from gateway.api import DETAIL, READ, Money, Page, Row, about
 
 OneMode = Annotated[Money | None, DETAIL, about("Null where several modes are shown; see `totals`.")]
@@ -29,7 +29,7 @@ class PnlLine(Row):
     net: Annotated[Money | None, about("Booked plus unrealized. Null for a part of the history.")]
 
 
-class Pnl(DeskListing):
+class Pnl(AccountsListing):
     currency: str
     realized: OneMode = None
     unrealized: OneMode = None
@@ -42,7 +42,7 @@ class Pnl(DeskListing):
 
 @group.command(effect=READ, example="--account sim --by month --since 2026-01-01")
 def pnl(
-    desk: Desk,
+    registry: AccountRegistry,
     snapshots: Snapshots,
     valuer: Valuer,
     page: Page,
@@ -58,10 +58,10 @@ def pnl(
 
     A gain belongs to the workspace that opened the lot, and a fee to the one whose order paid it.
     """
-    account, symbol = narrowed(desk, account, symbol)
-    span = span_of(desk, account, since, until)
+    account, symbol = narrowed(registry, account, symbol)
+    span = span_of(registry, account, since, until)
     statement = Statement(span, by, symbol, author)
-    standings = desk.survey(account, lambda one: Standing.of(one, snapshots))
+    standings = registry.survey(account, lambda one: Standing.of(one, snapshots))
     base, survey = valuer.in_one_currency(standings, lambda standing: standing.currency, currency)
     for _, (standing, converter) in survey.answers:
         statement.add(standing, converter)

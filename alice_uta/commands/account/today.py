@@ -6,19 +6,19 @@ from typing import Annotated
 
 from pydantic import AwareDatetime
 
-from alice_uta.account import Account
-from alice_uta.analytics import books
-from alice_uta.analytics.limits import nearly_reached
-from alice_uta.analytics.marking import Standing
-from alice_uta.analytics.snapshots import Snapshots, doubt_about
+from alice_uta.accounts.account import Account
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter
 from alice_uta.commands.account import account as group
 from alice_uta.core.holdings import Holdings
 from alice_uta.core.instruments import HUNDRED, ZERO, Mode
 from alice_uta.core.orders import Side
-from alice_uta.desk import Desk
-from alice_uta.pending import waiting
-from alice_uta.views.base import DeskResult, riskiest
+from alice_uta.ledger import books
+from alice_uta.orders.pending import waiting
+from alice_uta.reports.limits import nearly_reached
+from alice_uta.reports.marking import Standing
+from alice_uta.reports.snapshots import Snapshots, doubt_about
+from alice_uta.views.base import AccountsResult, riskiest
 from gateway.api import DETAIL, READ, AliceError, Moment, Money, Number, Percent, Row, about, plain
 from gateway.api.values import rounded
 
@@ -57,7 +57,7 @@ class Held(Row):
     asset_class: str
 
 
-class Today(DeskResult):
+class Today(AccountsResult):
     accounts: list[DayLine]
     fills: list[FillLine]
     waiting: list[WaitingLine]
@@ -134,7 +134,7 @@ class _Gathered:
 
 @group.command(effect=READ, example="--account sim")
 def today(
-    desk: Desk,
+    registry: AccountRegistry,
     snapshots: Snapshots,
     account: AccountFilter = None,
     cursor: Annotated[str, about("An earlier result's, to list the fills since then in place of today's.")] = "",
@@ -144,7 +144,7 @@ def today(
 ) -> Today:
     """Show equity, the day's P&L, new fills, commits that wait for approval, and limits that are nearly reached."""
     found = _Gathered({id: int(number) for id, number in re.findall(r"([\w-]+)=(\d{1,18})", cursor)}, fills_since)
-    accounts = desk.in_use(account)
+    accounts = registry.in_use(account)
     for one in accounts:
         try:
             _gather(found, one, snapshots)

@@ -1,3 +1,9 @@
+from alice_uta.views.base import AccountsListing
+from alice_uta.views.orders import OrderView
 from gateway.api import Group
 
 order = Group("Stage orders, and see what became of them.")
+
+
+class Orders(AccountsListing):
+    orders: list[OrderView]

@@ -1,16 +1,16 @@
 from decimal import Decimal
 from typing import Annotated, Self
 
-from alice_uta.account import Account
-from alice_uta.analytics import books
-from alice_uta.analytics.lots import OWN, Amount, Closed, fee_of
+from alice_uta.accounts.account import Account
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, Since, SymbolFilter, Until, narrowed, span_of
 from alice_uta.commands.order import order
 from alice_uta.core.holdings import Fill
 from alice_uta.core.instruments import ONE, Mode
 from alice_uta.core.orders import Side
-from alice_uta.desk import Desk
-from alice_uta.views.base import DeskListing, framing, newest_first, unit_price
+from alice_uta.ledger import books
+from alice_uta.ledger.lots import OWN, Amount, Closed, fee_of
+from alice_uta.views.base import AccountsListing, framing, newest_first, unit_price
 from gateway.api import DETAIL, READ, Moment, Money, Number, Page, Row, about, plain
 from gateway.api.values import rounded
 
@@ -76,13 +76,13 @@ class TradeView(Row):
         )
 
 
-class Trades(DeskListing):
+class Trades(AccountsListing):
     trades: list[TradeView]
 
 
 @order.command(effect=READ, example="--account sim --lots --since 2026-01-01 --until 2026-12-31 --csv")
 def trades(
-    desk: Desk,
+    registry: AccountRegistry,
     page: Page,
     account: AccountFilter = None,
     symbol: SymbolFilter = None,
@@ -91,14 +91,14 @@ def trades(
     lots: Annotated[bool, about("One row for each closed lot, with its opening, cost and proceeds.")] = False,
 ) -> Trades:
     """List the fills, or the lots that they closed, newest first."""
-    account, symbol = narrowed(desk, account, symbol)
-    span = span_of(desk, account, since, until)
+    account, symbol = narrowed(registry, account, symbol)
+    span = span_of(registry, account, since, until)
     if lots:
-        closings = desk.survey(account, lambda one: books.closed_lots(one.ledger, span, symbol, page.end))
+        closings = registry.survey(account, lambda one: books.closed_lots(one.ledger, span, symbol, page.end))
         closed, total = newest_first(closings, lambda pair: pair[0].at, page)
         rows = [TradeView.of_lot(one, *pair) for one, pair in closed]
         return Trades(trades=rows, total=total, **framing(closings, rows))
-    survey = desk.survey(account, lambda one: books.trades(one.ledger, span, symbol, page.end))
+    survey = registry.survey(account, lambda one: books.trades(one.ledger, span, symbol, page.end))
     found, total = newest_first(survey, lambda trade: trade.fill.at, page)
     rows = [TradeView.of(one, trade.fill, realized=trade.realized) for one, trade in found]
     return Trades(trades=rows, total=total, **framing(survey, rows))

@@ -1,21 +1,20 @@
 from decimal import Decimal
 from typing import Annotated
 
-from alice_uta import rebalancing
-from alice_uta.analytics import weights
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import CommitNow, Fractional, WhichAccount
 from alice_uta.commands.position import position
-from alice_uta.desk import Desk
-from alice_uta.proposing import propose_plan
+from alice_uta.dialogues.proposing import propose_plan
+from alice_uta.plans import rebalancing, weights
 from alice_uta.views.diffs import Proposal
 from gateway.api import ANYONE, WRITE, BadInput, Call, Typed, about
-from gateway.api.sheets import DecimalMark, Dialect
+from gateway.formats.sheets import DecimalMark, Dialect
 
 
 @position.command(effect=WRITE, caller=ANYONE, example="--account sim --target ACMECO=20 --target BOLTCO=10")
 def rebalance(
     call: Call,
-    desk: Desk,
+    registry: AccountRegistry,
     account: WhichAccount = None,
     target: Annotated[list[str], about("SYMBOL=PERCENT of equity.")] = [],
     file: Annotated[str | None, about("A table of symbols and weights, in place of --target.")] = None,
@@ -31,7 +30,7 @@ def rebalance(
     """
     if bool(target) == bool(file):
         raise BadInput("give one of --target and --file", "for example: --target AAPL=20 --target SPY=25")
-    holder = desk.sole_account(account)
+    holder = registry.sole_account(account)
     if file:
         wanted = weights.read(call.read_file(file, weights.MAX_BYTES), file, Dialect(decimal=decimal))
     else:

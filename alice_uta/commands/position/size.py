@@ -2,17 +2,17 @@ from bisect import bisect_left
 from decimal import Decimal
 from typing import Annotated
 
-from alice_uta.account import Account
+from alice_uta.accounts.account import Account
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AliceId, Fractional
 from alice_uta.commands.position import position
+from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import Operation
-from alice_uta.core.fitting import smallest_size
 from alice_uta.core.instruments import HUNDRED
+from alice_uta.core.order_rules import smallest_size
 from alice_uta.core.orders import Side, Terms
-from alice_uta.core.situation import Situation
-from alice_uta.desk import Desk
-from alice_uta.planning import friction, lot_size
-from alice_uta.review import review
+from alice_uta.orders.review import review
+from alice_uta.plans.plan import friction, lot_size
 from alice_uta.views.base import AccountResult
 from gateway.api import READ, BadInput, Moment, Money, Number, Percent, Positive, Refused, about, plain
 from gateway.api.values import rounded
@@ -38,7 +38,7 @@ class Size(AccountResult):
 
 @position.command(effect=READ, example="--alice-id sim:ACMECO --stop-price 95 --risk-percent 1")
 def size(
-    desk: Desk,
+    registry: AccountRegistry,
     alice_id: AliceId,
     stop_price: Annotated[Positive, about("Where the idea is wrong. Above the entry, it sizes a short.")],
     risk: Annotated[Positive | None, about("The most to lose there, in the account's currency.")] = None,
@@ -49,10 +49,10 @@ def size(
     """Turn a risk budget and a stop into a quantity that the guards and buying power allow. It stages nothing."""
     if (risk is None) == (risk_percent is None):
         raise BadInput("give one of --risk and --risk-percent", "--risk is an amount; --risk-percent 1 is 1% of equity")
-    account, typed = desk.split(alice_id)
+    account, typed = registry.split(alice_id)
     instrument = account.broker.instrument(typed)
-    situation = account.situation([instrument.symbol])
-    quote, holdings = situation.quotes.get(instrument.symbol) or account.quote(instrument.symbol), situation.holdings
+    state = account.state([instrument.symbol])
+    quote, holdings = state.quotes.get(instrument.symbol) or account.quote(instrument.symbol), state.holdings
     entry, step = limit_price or quote.price, lot_size(instrument, fractional=fractional)
     if entry == stop_price:
         raise BadInput(f"--stop-price {plain(stop_price)} is the entry price, so any size would do", "move the stop")
@@ -66,7 +66,7 @@ def size(
     terms = Terms(symbol=instrument.symbol, side=side, limit_price=limit_price, tif=instrument.default_tif)
 
     def obstacle(count: int) -> str | None:
-        return _obstacle(account, situation, terms.but(qty=count * step), quote.value(count * step, entry))
+        return _obstacle(account, state, terms.but(qty=count * step), quote.value(count * step, entry))
 
     limited_by, never = obstacle(lots), obstacle(int(smallest / step))
     if limited_by and not never:
@@ -99,9 +99,9 @@ def size(
     )
 
 
-def _obstacle(account: Account, situation: Situation, terms: Terms, value: Decimal) -> str | None:
-    for refusal in review(account, [Operation(kind="place", terms=terms)], situation).verdict.refusals:
+def _obstacle(account: Account, state: AccountState, terms: Terms, value: Decimal) -> str | None:
+    for refusal in review(account, [Operation(kind="place", terms=terms)], state).verdict.refusals:
         if refusal.guard != "funds":  # which is reckoned below, with the costs
             return str(refusal)
-    power, (each, share) = situation.holdings.buying_power, friction(account)
+    power, (each, share) = state.holdings.buying_power, friction(account)
     return f"buying-power: there is {rounded(power, 2)}" if value * (1 + share) + each > power else None

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from gateway.api.command import Command, Group
 from gateway.api.errors import BadInput
-from gateway.api.registry import Registry
 from gateway.api.services import Service
+from gateway.runtime.registry import Registry
 from gateway.surfaces.cli.flags import Parser
 
 

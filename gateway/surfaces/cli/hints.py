@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from gateway.api.command import READ, Command
 from gateway.api.errors import AliceError, BadInput
-from gateway.api.registry import Registry, validate
+from gateway.runtime.registry import Registry, validate
 from gateway.surfaces.cli.flags import Flag, Parser
 from gateway.surfaces.cli.vocabulary import FLAGS, SAME, VERBS, asking, likeliest, likeness
 

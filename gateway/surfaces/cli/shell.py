@@ -9,12 +9,12 @@ from gateway import wire
 from gateway.api.call import Call, Caller, Channel, Workspace
 from gateway.api.command import Command
 from gateway.api.errors import AliceError, BadInput, Refused
-from gateway.api.events import Events
-from gateway.api.registry import Registry
 from gateway.api.results import Listing, Result
 from gateway.api.services import Home, Services
 from gateway.api.values import harmless
 from gateway.api.workspaces import Workspaces
+from gateway.runtime.registry import Registry
+from gateway.storage.events import Events
 from gateway.surfaces import formats
 from gateway.surfaces.cli.flags import Options, Parser, spell
 from gateway.surfaces.cli.grammar import Grammar, Menu

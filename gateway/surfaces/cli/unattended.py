@@ -9,8 +9,8 @@ from gateway import wire
 from gateway.api.call import Caller, Workspace
 from gateway.api.command import OWNER, READ, Command
 from gateway.api.errors import BadInput
-from gateway.api.registry import validate
 from gateway.api.services import Services
+from gateway.runtime.registry import validate
 from gateway.surfaces.cli.flags import Options, spell
 from gateway.surfaces.cli.grammar import Grammar, Menu
 from gateway.surfaces.cli.request import Request

@@ -6,8 +6,9 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from gateway import client, stalls, wire
-from gateway.launch import Launcher, LaunchError
+from gateway import client, wire
+from gateway.client import stalls
+from gateway.client.launch import Launcher, LaunchError
 
 _LOST = "the gateway stopped before it answered, so this may or may not have taken effect; check before you repeat it"
 

@@ -11,8 +11,8 @@ import httpx
 from gateway import wire
 from gateway.api import Refused, Unavailable
 from gateway.api.errors import not_asked
-from gateway.api.hosts import is_loopback
 from gateway.api.values import harmless
+from gateway.fetching.hosts import is_loopback
 from gateway.surfaces.telegram.pairing import Line
 
 PATIENCE_SECONDS = 20

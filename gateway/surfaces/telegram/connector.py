@@ -5,9 +5,9 @@ import threading
 from typing import TYPE_CHECKING
 
 from gateway.api import AliceError, Service, Services, Unavailable
-from gateway.api.connectors import Parcel, Whereabouts
-from gateway.api.events import Events
-from gateway.api.lifecycle import Lifecycle
+from gateway.runtime.connectors import LastChannel, Notification
+from gateway.runtime.lifecycle import Lifecycle
+from gateway.storage.events import Events
 from gateway.surfaces.telegram.pairing import NAME, Line, Pairings
 
 if TYPE_CHECKING:
@@ -23,10 +23,10 @@ log = logging.getLogger(__name__)
 
 class Telegram(Service):
     def __init__(
-        self, services: Services, pairings: Pairings, lifecycle: Lifecycle, events: Events, whereabouts: Whereabouts
+        self, services: Services, pairings: Pairings, lifecycle: Lifecycle, events: Events, last_channel: LastChannel
     ) -> None:
         self._services, self._pairings, self._lifecycle = services, pairings, lifecycle
-        self._events, self._whereabouts = events, whereabouts
+        self._events, self._last_channel = events, last_channel
         self._session: Session | None = None
         self._lock, self._woken = threading.Lock(), threading.Event()
         self._is_closed = False
@@ -39,7 +39,7 @@ class Telegram(Service):
             try:
                 pause = 0 if self._poll(at_once=bool(failures)) else GLANCE_SECONDS
                 if failures:
-                    self._whereabouts.in_touch()
+                    self._last_channel.in_touch()
                 failures, self.trouble = 0, None
             except Exception as error:
                 failures += 1
@@ -55,9 +55,9 @@ class Telegram(Service):
         settings = self._pairings.settings
         return settings.enabled and (surface == NAME or settings.always) and self._pairings.owner is not None
 
-    def deliver(self, parcel: Parcel) -> None:
+    def deliver(self, notification: Notification) -> None:
         if (line := self._pairings.line) and (owner := self._pairings.owner):
-            self.session(line).deliver(parcel, owner.chat)
+            self.session(line).deliver(notification, owner.chat)
 
     def session(self, line: Line) -> "Session":
         from gateway.surfaces.telegram.session import Session

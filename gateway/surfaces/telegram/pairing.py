@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from gateway.api import Clock, Service, Value
 from gateway.api.call import OWNER_NAME
-from gateway.api.events import Events
 from gateway.storage.config import Config
+from gateway.storage.events import Events
 from gateway.storage.secrets import Secrets
 from gateway.storage.vault import Proof, Vault
 from gateway.surfaces.telegram.settings import TelegramSettings

@@ -9,9 +9,9 @@ from pathlib import PurePath
 from typing import Any
 
 from gateway.api import AliceError, Call, Caller, Channel, Page, Refused, Result, Services, Workspace
-from gateway.api.lifecycle import Lifecycle
-from gateway.api.registry import Registry
-from gateway.storage.confined import open_within
+from gateway.api.confined import open_within
+from gateway.runtime.lifecycle import Lifecycle
+from gateway.runtime.registry import Registry
 from gateway.storage.vault import Proof
 from gateway.surfaces.telegram import text
 from gateway.surfaces.telegram.bot import Bot, Unreachable

@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from gateway.api import AliceError, BadInput, Clock, Home, Services, Value
-from gateway.api.connectors import Parcel, Place, Whereabouts
-from gateway.api.events import Events
-from gateway.api.lifecycle import Lifecycle
 from gateway.api.values import harmless
 from gateway.api.workspaces import Workspaces
+from gateway.runtime.connectors import LastChannel, Notification, Place
+from gateway.runtime.lifecycle import Lifecycle
 from gateway.storage import files
+from gateway.storage.events import Events
 from gateway.storage.vault import Vault
 from gateway.surfaces.telegram import text
 from gateway.surfaces.telegram.approvals import Approvals
@@ -53,7 +53,7 @@ class Session:
         self.bot, self._taken = Bot(line, self._lifecycle.stopping), services.get(Home) / "chat/telegram.json"
         self._owners: dict[int, _Owner] = {}
         self._lock = threading.Lock()
-        self._sent = (0, 0)  # a parcel, and how many of its steps have gone
+        self._sent = (0, 0)  # a notification, and how many of its steps have gone
         # A model may take minutes, and so may a push. Commands wait for neither, and /halt for nothing.
         self._presses, self._halts = ThreadPoolExecutor(8, "telegram-press"), ThreadPoolExecutor(64, "telegram-halt")
         self._turns, self._errands = ThreadPoolExecutor(1, "telegram-chat"), ThreadPoolExecutor(8, "telegram")
@@ -73,16 +73,16 @@ class Session:
         for update in updates:
             self._take(update)
 
-    def deliver(self, parcel: Parcel, chat: int) -> None:
+    def deliver(self, notification: Notification, chat: int) -> None:
         phone, approvals, _ = self._owner(chat)
-        if parcel.asks_for:
-            return self._ask(phone, approvals, parcel)
-        steps = phone.steps(_label(parcel), parcel.text, parcel.workspace, parcel.documents)
-        done = self._sent[1] if self._sent[0] == parcel.id else 0
+        if notification.asks_for:
+            return self._ask(phone, approvals, notification)
+        steps = phone.steps(_label(notification), notification.text, notification.workspace, notification.documents)
+        done = self._sent[1] if self._sent[0] == notification.id else 0
         with phone.floor:
             for count, step in enumerate(steps[done:], done + 1):
                 step()
-                self._sent = (parcel.id, count)
+                self._sent = (notification.id, count)
         return None
 
     def close(self) -> None:
@@ -90,16 +90,16 @@ class Session:
             pool.shutdown(wait=False, cancel_futures=True)
         self.bot.close()
 
-    def _ask(self, phone: Phone, approvals: Approvals, parcel: Parcel) -> None:
+    def _ask(self, phone: Phone, approvals: Approvals, notification: Notification) -> None:
         """An account that is locked or out of reach has no diff, and must not hold up what follows."""
-        assert parcel.asks_for
+        assert notification.asks_for
         try:
-            approvals.offer(parcel.asks_for)
+            approvals.offer(notification.asks_for)
         except Unreachable:
             raise
         except AliceError as error:
             if error.code != "not-pending":
-                asked, _ = text.of_markdown(parcel.text)
+                asked, _ = text.of_markdown(notification.text)
                 phone.say([*asked, *text.of_error(error), Span("\nFor its buttons, send /pending later.")])
 
     def _take(self, update: dict[str, Any]) -> None:
@@ -152,7 +152,7 @@ class Session:
             owner = self._owner(chat)
             try:
                 with self._lifecycle.busy():
-                    self._services.get(Whereabouts).note(Place(surface=NAME, channel=self._pairings.settings.channel))
+                    self._services.get(LastChannel).note(Place(surface=NAME, channel=self._pairings.settings.channel))
                     work(owner)
             except AliceError as error:
                 self._report(owner.phone, error)
@@ -182,8 +182,8 @@ class Session:
             return self._owners[chat]
 
 
-def _label(parcel: Parcel) -> str:
+def _label(notification: Notification) -> str:
     """Alice's notice of a failed run quotes that run, so it too says where it is from."""
-    if parcel.author != "alice":
-        return f"From {parcel.author}"
-    return f"From a run in {parcel.workspace.name}" if parcel.workspace else ""
+    if notification.author != "alice":
+        return f"From {notification.author}"
+    return f"From a run in {notification.workspace.name}" if notification.workspace else ""

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator
 
 from gateway.api import about, form
-from gateway.api.hosts import is_loopback
+from gateway.fetching.hosts import is_loopback
 from gateway.storage.config import Section
 
 

@@ -10,9 +10,9 @@ from typing import Any
 from markupsafe import Markup
 
 from gateway.api import READ, AliceError, BadInput, Call, Caller, Channel, Command, NotFound, Refused, Result, Services
-from gateway.api.lifecycle import Lifecycle
-from gateway.api.registry import Registry
 from gateway.api.workspaces import Workspaces
+from gateway.runtime.lifecycle import Lifecycle
+from gateway.runtime.registry import Registry
 from gateway.surfaces.cli.flags import Options
 from gateway.surfaces.cli.grammar import Grammar, Menu
 from gateway.surfaces.web.sessions import Session
@@ -98,7 +98,7 @@ class _Easel(Browser):
     picture = Markup()
 
     def write_file(self, path: str, root: Path | None, content: bytes) -> None:
-        self.picture = Markup(content.decode())  # gateway.api.charts has escaped every label
+        self.picture = Markup(content.decode())  # gateway.formats.charts has escaped every label
 
 
 def _label(key: str) -> str:

@@ -16,7 +16,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from gateway.api import AliceError, Service, Services
-from gateway.api.events import Events
+from gateway.storage.events import Events
 from gateway.surfaces.web import forms
 from gateway.surfaces.web.browser import Browser
 from gateway.surfaces.web.gate import COOKIE, SIGN_IN

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from gateway.api import Call, Caller, Clock, Refused, Service
-from gateway.api.events import Events
+from gateway.storage.events import Events
 from gateway.storage.vault import Proof, Vault
 
 LINK_LIFE = timedelta(minutes=10)

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alice_cli.bars.history import History
 from tests.support.lab import day, random_walk
+from traderhub.market.bars.store import BarStore
 
 RESEARCH = [
     """quant --script 'p = bars("P"); [rsi(p), beta(p, bars("Q"), 20), max(p.high), len(p)]'""",
@@ -47,7 +47,7 @@ def test_a_bar_that_is_still_forming_is_left_out(lab):
 
 
 def test_a_forming_bar_that_was_asked_for_is_labelled(lab, monkeypatch):
-    history = lab.services.get(History)
+    history = lab.services.get(BarStore)
     closed = history.bars
     monkeypatch.setattr(history, "bars", lambda *args, forming, **_: replace(closed(*args), forming=forming))
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from alice_cli.analysis.backtest.engine import Rules, play
 from alice_cli.analysis.backtest.performance import measure
-from alice_cli.bars.series import Columns
 from tests.support.lab import day, random_walk
+from traderhub.market.bars.series import Columns
 
 SIGNAL, FILL = [90, 90, 90, 90], [100, 101, 99, 100]  # "close == 90" enters at 100
 SWING = [SIGNAL, [100, 110, 100, 110], [105, 105, 88, 88], [95, 121, 95, 121], [120, 125, 120, 125]]

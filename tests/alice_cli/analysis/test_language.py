@@ -8,9 +8,9 @@ import pytest
 
 from alice_cli.analysis.conditions import Conditions
 from alice_cli.analysis.language import allowance, functions
-from alice_cli.bars.history import History
 from gateway.api import BadInput, Unavailable
 from tests.support.lab import day
+from traderhub.market.bars.store import BarStore
 
 X = 'b = bars("X"); x = b.close; '
 
@@ -254,7 +254,7 @@ def test_a_condition_is_checked_without_data_and_judged_at_the_newest_bar(lab):
 
 
 def test_stale_bars_are_labelled_and_decide_no_condition(lab, monkeypatch):
-    history = lab.services.get(History)
+    history = lab.services.get(BarStore)
     fresh = history.bars
     monkeypatch.setattr(history, "bars", lambda *args, **named: replace(fresh(*args, **named), stale_reason="offline"))
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from pydantic_core import to_json
 
-from gateway.api.worker import Worker
+from gateway.fetching.workers import Worker
 from gateway.worker.jobs import resolve
 from tests.support.desk import InProcess
 from tests.support.site import Site

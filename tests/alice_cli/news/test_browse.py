@@ -10,7 +10,7 @@ import pytest
 from alice_cli.web.addresses import host_of, require_public, web_url
 from alice_cli.web.download import Network
 from gateway.api import Refused
-from gateway.api.worker import Worker
+from gateway.fetching.workers import Worker
 from tests.support.isolation import loopback_only
 from tests.support.outside import program
 

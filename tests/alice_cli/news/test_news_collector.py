@@ -5,7 +5,7 @@ import time
 import pytest
 
 from alice_cli.news.collector import Collector
-from gateway.api.jobs import Scheduler
+from gateway.runtime.jobs import Scheduler
 from tests.support.site import rss
 
 

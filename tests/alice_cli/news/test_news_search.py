@@ -13,7 +13,7 @@ from alice_cli.news.archive import ARRIVED, Archive
 from alice_cli.news.item import Story
 from alice_cli.news.query import Query
 from gateway.api import Page
-from gateway.api.events import Events
+from gateway.storage.events import Events
 from tests.support.desk import InProcess
 
 APRIL = {

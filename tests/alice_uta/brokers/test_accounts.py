@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from alice_uta import desk
-from alice_uta.brokers import line, transport
+from alice_uta.accounts import registry
+from alice_uta.brokers import throttle, transport
 from alice_uta.brokers.alpaca.broker import BURST_SECONDS, SECONDS_PER_REQUEST, Alpaca
-from alice_uta.syncing import Syncing
-from gateway.api.jobs import Scheduler
+from alice_uta.orders.syncing import Syncing
+from gateway.runtime.jobs import Scheduler
 from tests.support.desk import SetClock
 from tests.venues.accounts import SECRETS, Connected
 
@@ -53,7 +53,7 @@ def test_an_account_that_cannot_work_is_not_added_and_harms_no_other(at, flags, 
 
 
 def test_another_host_is_sent_no_key_in_the_clear_and_nothing_when_offline(at, monkeypatch):
-    for module in (line, transport):
+    for module in (throttle, transport):
         monkeypatch.setattr(module, "is_loopback", lambda _: False)
     asked = len(at.venue.requests)
 
@@ -158,7 +158,7 @@ def test_accounts_are_asked_side_by_side_and_a_hung_one_is_not_waited_for(at, mo
         return held
 
     monkeypatch.setattr(Alpaca, "holdings", holdings)
-    monkeypatch.setattr(desk, "PATIENCE", 1)
+    monkeypatch.setattr(registry, "PATIENCE", 1)
     portfolio = at.alice("alice-uta account portfolio")
     released.set()
 
@@ -205,8 +205,8 @@ def test_the_background_sync_backs_off_and_says_once_that_an_account_is_offline(
 
 def test_alpacas_budget_keeps_any_minute_under_its_limit(monkeypatch):
     slept, times = [], []
-    monkeypatch.setattr(line, "time", SimpleNamespace(monotonic=lambda: sum(slept), sleep=slept.append))
-    way = line.Line("Alpaca", SetClock())
+    monkeypatch.setattr(throttle, "time", SimpleNamespace(monotonic=lambda: sum(slept), sleep=slept.append))
+    way = throttle.Throttle("Alpaca", SetClock())
     for _ in range(600):
         way.spend(SECONDS_PER_REQUEST, burst=BURST_SECONDS)
         times.append(sum(slept))

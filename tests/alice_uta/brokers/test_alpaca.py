@@ -5,7 +5,7 @@ from decimal import Decimal
 import jsonschema
 import pytest
 
-from alice_uta.brokers.alpaca import shapes
+from alice_uta.brokers.alpaca import mapping
 from tests.support.outside import fixture
 
 
@@ -157,7 +157,7 @@ def check(specs, request):
 
 
 def test_the_bodies_recorded_in_alpacas_own_tests_are_read():
-    readers = {"/v2/orders": shapes.family, "/v2/positions": shapes.position, "/v2/assets": shapes.instrument}
+    readers = {"/v2/orders": mapping.family, "/v2/positions": mapping.position, "/v2/assets": mapping.instrument}
     read = []
     for case in json.loads(fixture("alpaca-responses/responses.json").read_text()):
         reader = next((read for path, read in readers.items() if case["url_template"].startswith(path)), None)

@@ -61,8 +61,8 @@ def test_no_sdk_is_loaded_until_its_account_is_used(connect, alice):
     script = f"""
 import sys
 from pathlib import Path
-from alice_uta.syncing import Syncing
-from gateway.api.jobs import Scheduler
+from alice_uta.orders.syncing import Syncing
+from gateway.runtime.jobs import Scheduler
 from tests.support.desk import InProcess
 alice = InProcess(Path({str(alice.home)!r}))
 alice.services.get(Syncing).begin()

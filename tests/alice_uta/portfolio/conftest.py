@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from alice_uta.analytics import snapshots
 from alice_uta.brokers import catalog
 from alice_uta.brokers.sim.broker import Simulator
 from alice_uta.core.holdings import Adjustment, CashFlow, Fill, Holdings, Position, Split
 from alice_uta.core.instruments import Instrument, Quote
 from alice_uta.ports import MarketData
+from alice_uta.reports import snapshots
 from gateway.api import Unavailable
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alice_uta.analytics.periods import GRAINS, Span, start_of
+from alice_uta.ledger.periods import GRAINS, Span, start_of
 from tests.alice_uta.portfolio.conftest import picked
 
 PNL = "alice-uta account pnl"

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from alice_uta.analytics.schedule import keep_snapshots
-from gateway.api.jobs import Scheduler
+from alice_uta.reports.schedule import keep_snapshots
+from gateway.runtime.jobs import Scheduler
 from tests.alice_uta.invariants import lines
 from tests.alice_uta.portfolio.conftest import picked
 

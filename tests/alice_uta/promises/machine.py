@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from gateway.api import Call, Caller
-from gateway.api.registry import Registry
+from gateway.runtime.registry import Registry
 from tests.alice_uta.promises import checks
 from tests.alice_uta.promises.checks import Move
 from tests.alice_uta.promises.venues import AtLoopback, AtSimulator

@@ -303,3 +303,130 @@ def test_protect_goes_by_the_average_true_range_or_trails(alice, tmp_path):
     for flags, stop in {"--atr 2": "stop 92", "--atr 2 --trail": "trailing 8%", "--stop-price 95": "stop 95"}.items():
         assert alice(f"alice-uta position protect {flags}")["operations"][0]["operation"] == f"sell 10 AAPL {stop} gtc"
         alice("alice-uta git reset")
+
+
+def push_together(at, *lines, workspace=None, code=0):
+    for line in lines:
+        at.alice(f"alice-uta {line}", workspace=workspace) if line.startswith("order") else at.stage(line, workspace)
+    hash = at.alice(f"alice-uta git commit --account {at.id} --message why", workspace=workspace)["hash"]
+    return (
+        at.alice(f"alice-uta git push --hash {hash}", workspace=workspace, code=code)
+        if workspace
+        else at.alice.push(hash)
+    )
+
+
+def told(at, words):
+    return [notice for notice in at.alice.notices() if words in notice]
+
+
+@on("binance", "okx", "bybit")
+def test_a_stop_that_waits_for_its_entry_is_left_alone(at):
+    push_together(at, f"buy 10 {PERPETUAL} --limit-price 99.5", f"sell 10 {PERPETUAL} --stop-price 99 --reduce-only")
+    at.venue.move(PERPETUAL, "99.4")
+    at("git sync")
+
+    assert (at.held(), at.exits()) == ({PERPETUAL: "10"}, [("10", "99")])
+
+
+@on("sim", "ibkr")
+def test_a_stop_that_was_placed_before_its_entry_filled_goes_with_the_position(at):
+    at("guard remove --type no-short")
+    push_together(at, "buy 100 X --limit-price 99 --tif gtc", "sell 100 X --stop-price 90")
+    at.move(99)
+    at("git sync")
+    at.trade("sell 100 X")
+    at("git sync")
+
+    assert (at.held(), at.exits()) == ({}, [])
+
+
+@on("alpaca", "ibkr")
+def test_a_price_that_moves_after_the_entry_does_not_hold_back_its_stop(at, monkeypatch):
+    accept = at.venue.accept
+
+    def accept_then_move(*order, **more):
+        ticket = accept(*order, **more)
+        at.venue.move(at.symbol, 103)
+        at.alice.clock.advance(seconds=20)
+        return ticket
+
+    monkeypatch.setattr(at.venue, "accept", accept_then_move)
+    push_together(at, "buy 100 X", "sell 100 X --stop-price 90")
+
+    assert at.exits() == [("100", "90")]
+
+
+@on("binance", "okx", "bybit")
+def test_a_take_profit_that_triggers_is_no_cover(at, monkeypatch):
+    at.trade(f"buy 10 {PERPETUAL}")
+    listed = at.venue.order
+    as_take_profit = {
+        "binance": {"orderType": "TAKE_PROFIT_MARKET"},
+        "okx": {"slTriggerPx": "", "tpTriggerPx": "120", "tpOrdPx": "-1"},
+        "bybit": {"triggerDirection": 1},
+    }[at.id]
+    monkeypatch.setattr(at.venue, "match", lambda ticket: None)
+    monkeypatch.setattr(at.venue, "order", lambda ticket: listed(ticket) | (as_take_profit if ticket.stop else {}))
+    at.venue.accept(PERPETUAL, "sell", 10, stop=120, sent={"reduceOnly": "true"})
+    at("git sync")
+
+    assert len(at.working()) == 1
+    assert at("account exposure")["positions"][0]["unprotected_qty"] == "10"
+
+
+@on("sim")
+def test_a_grant_cannot_start_a_trailing_stop_again_from_a_lower_price(at):
+    at.trade("buy 200 X")
+    trail = at.trade("sell 200 X --trail-percent 10")["order_id"]
+    at.move(91)
+    lines = (f"order cancel --order-id {trail}", "sell 1 X", "sell 199 X --trail-percent 10")
+
+    push_together(at, *lines, workspace=granted(at).workspace, code=8)
+
+    assert [order["order_id"] for order in at.working()] == [trail]
+
+
+@on("ibkr", "okx")
+def test_of_two_stops_the_nearer_stays(at):
+    for line in ("buy 200 X", "sell 100 X --stop-price 50", "sell 100 X --stop-price 95"):
+        at.trade(line)
+    at.venue.accept(at.symbol, "sell", 100)
+    at("git sync")
+
+    assert at.exits() == [("100", "95")]
+
+
+@on("sim", "alpaca", "binance")
+def test_a_stop_whose_limit_the_price_has_passed_is_no_cover(at):
+    at.trade("buy 100 X")
+    at.trade("sell 100 X --stop-price 95 --limit-price 94")
+    at.move(80)
+    at("git sync")
+
+    assert at("account exposure")["positions"][0]["unprotected_qty"] == "100"
+    assert len(told(at, "Cover is lost")) == 1
+
+
+@on("binance")
+def test_a_halt_cancels_an_unfilled_entry_whose_stop_only_waits(at, monkeypatch):
+    entry = at.venue.accept(at.symbol, "buy", 10, limit=95)
+    stop = at.venue.accept(at.symbol, "sell", 10, stop=90, parent=entry)
+    entry.pair, stop.pair, listed = stop, entry, at.venue.order
+    waiting = {"status": "PENDING_NEW"}
+    monkeypatch.setattr(at.venue, "order", lambda each: listed(each) | (waiting if each.stop and each.is_open else {}))
+
+    at("account halt --cancel-open")
+
+    assert not entry.is_open
+
+
+@on("alpaca")
+def test_a_target_that_makes_way_for_its_stop_is_reported(at):
+    at.trade("buy 100 X --stop-loss 90 --take-profit 120")
+    at.venue.accept(at.symbol, "sell", 40)
+    at("git sync")
+
+    assert at.exits() == [("60", "90")]
+    assert told(at, "without a target")
+    assert not told(at, "Cover is lost")

@@ -5,12 +5,12 @@ from decimal import Decimal as D
 
 import pytest
 
-from alice_uta.brokers import line
-from alice_uta.desk import Desk
+from alice_uta.accounts.registry import AccountRegistry
+from alice_uta.brokers import throttle
 from tests.support.schedules import Schedules
 
 FUTURE, CALL = "FESXH7@EUREX:EUR", "AAPL270115C00150000"
-SPEND = line.Line.spend
+SPEND = throttle.Throttle.spend
 
 
 @pytest.mark.parametrize("name", ["alpaca", "binance", "bybit", "okx", "ibkr", "generic"])
@@ -21,8 +21,8 @@ def test_a_halt_cancels_with_few_requests_no_wait_and_no_other_read(connect, nam
             at.symbol, "buy", 1, limit=price
         )
     at.venue.failing, at.venue.requests = ("activities", "rades", "fills", "execution", "ticker", "snapshot"), []
-    monkeypatch.setattr(line.Line, "spend", SPEND)
-    monkeypatch.setattr(line.time, "sleep", lambda seconds: pytest.fail(f"waited {seconds} s"))
+    monkeypatch.setattr(throttle.Throttle, "spend", SPEND)
+    monkeypatch.setattr(throttle.time, "sleep", lambda seconds: pytest.fail(f"waited {seconds} s"))
 
     halt = at("account halt --cancel-open")
 
@@ -43,7 +43,7 @@ def test_a_halt_waits_neither_for_an_accounts_lock_nor_for_another_account(conne
         done.set()
 
     sound.venue.cancel = cancel_and_wake
-    with sound.alice.services.get(Desk).account("bybit").exclusive():
+    with sound.alice.services.get(AccountRegistry).account("bybit").exclusive():
         sound.alice.run("alice-uta account halt --cancel-open")
     del sound.venue.cancel
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal as D
 
+from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.brokers.interface import Rejected
 from alice_uta.core.orders import Terms
-from alice_uta.desk import Desk
 from tests.alice_uta.invariants import lines
 from tests.venues.accounts import Connected
 from tests.venues.market import No
@@ -118,7 +118,7 @@ class AtLoopback:
             self.venue.split(symbol, 2)
 
     def charge(self, rate):
-        self.venue.fee = rate
+        self.venue.fee = rate * (self.id != "alpaca")  # whose fills have no fee
 
     def deposit(self, amount):
         if self.takes_deposits:
@@ -194,4 +194,4 @@ class AtSimulator:
 
     @property
     def _broker(self):
-        return self.alice.services.get(Desk).account("sim").broker
+        return self.alice.services.get(AccountRegistry).account("sim").broker

@@ -4,7 +4,7 @@ import pytest
 
 from alice_workspace.chat.delivery import Delivery
 from alice_workspace.inbox.arrivals import Arrivals
-from gateway.api.jobs import Scheduler
+from gateway.runtime.jobs import Scheduler
 from gateway.surfaces.telegram.connector import Telegram
 from tests.support.bot_api import BotApi, pair
 from tests.support.chatting import use

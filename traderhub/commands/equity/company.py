@@ -7,7 +7,7 @@ from gateway.api.sourced import Sourced
 from traderhub.arguments import Symbol
 from traderhub.commands.equity import equity
 from traderhub.hub import Hub, Query
-from traderhub.sources.shapes.companies import SCREENS
+from traderhub.sources.mapping.companies import SCREENS
 from traderhub.views import Figure, Found, Share
 
 Screen = Literal[

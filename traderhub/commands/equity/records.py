@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 from gateway.api import DETAIL, READ, Moment, NotFound, Number, Page, Refused, Row, about
 from gateway.api.errors import NoData
 from gateway.api.sourced import AsOf, Sourced
-from gateway.api.symbols import is_us_listing
 from gateway.api.values import parse_moment
 from traderhub.arguments import Since, Symbol
 from traderhub.commands.equity import equity
 from traderhub.hub import Hub, Query, Table, known_by
+from traderhub.market.symbols import is_us_listing
 from traderhub.ports import NewsArchive
 from traderhub.sources.catalog import SET_CONTACT
 from traderhub.views import Found

@@ -7,14 +7,13 @@ from pydantic_core import to_json
 
 from gateway.api import AliceError, BadInput
 from gateway.api.errors import NoData, UnknownSymbol
-from gateway.worker import openbb
 from gateway.worker.failures import translate
 from gateway.worker.jobs import resolve
 from gateway.worker.statuses import statuses_heeded
 from traderhub.sources import catalog
 from traderhub.sources.route import Answer, Record, Route
 from traderhub.sources.routes import ROUTES
-from traderhub.sources.worker import mends
+from traderhub.sources.worker import openbb, openbb_patches
 
 _SUBJECTS = ("symbol", "query", "port_code", "countries")
 
@@ -36,7 +35,7 @@ def follow(
     subject = next((json.dumps(asked[field]).strip("[]") for field in _SUBJECTS if asked.get(field)), name)
     subject += f" from {asked['start_date']} to {asked['end_date']}" if route.days else ""
     try:
-        with mends.applied(route.provider, known_by):
+        with openbb_patches.applied(route.provider, known_by):
             if not route.path:
                 with statuses_heeded(route.provider):
                     rows, metadata = resolve(route.source)(**asked), {}

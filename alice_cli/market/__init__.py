@@ -1,1 +1,0 @@
-"""Symbols, quotes and the sources that they come from."""

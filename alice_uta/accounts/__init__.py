@@ -1,0 +1,1 @@
+"""Accounts: each one, finding things among them, and adding one."""

@@ -1,0 +1,36 @@
+from alice_uta.accounts.registry import AccountRegistry
+from alice_uta.arguments import WhichAccount
+from alice_uta.commands.account import account as group
+from alice_uta.views.base import AccountResult
+from gateway.api import READ, Moment, Money
+
+
+class Info(AccountResult):
+    currency: str
+    cash: Money
+    equity: Money
+    buying_power: Money
+    unrealized_pnl: Money | None
+    positions: int
+    working_orders: int
+    halted: bool
+    source: str
+    as_of: Moment
+    stale: bool
+    gaps: tuple[str, ...]
+    unvalued: tuple[str, ...]
+
+
+@group.command(effect=READ, example="--account sim")
+def info(registry: AccountRegistry, account: WhichAccount = None) -> Info:
+    """Show one account's cash, equity and buying power."""
+    one = registry.sole_account(account)
+    with one.ledger.reading() as book:
+        working, halted = len(book.working), book.halt is not None
+    holdings = one.holdings()
+    gains = [position.unrealized_pnl for position in holdings.positions]
+    counts = {"positions": len(gains), "working_orders": working, "halted": halted}
+    unrealized = None if None in gains else sum(filter(None, gains))
+    return Info.model_validate(
+        {**dict(holdings), **counts, "account": one.id, "mode": one.mode, "unrealized_pnl": unrealized}
+    )

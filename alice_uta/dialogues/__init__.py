@@ -1,0 +1,1 @@
+"""What the commands that stage and push say to their caller."""

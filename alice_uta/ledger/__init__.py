@@ -1,0 +1,1 @@
+"""An account's journal, with the lots and totals that are folded from it."""

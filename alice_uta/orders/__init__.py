@@ -1,0 +1,1 @@
+"""The way of an order: staged, reviewed, approved, sent, and then watched."""

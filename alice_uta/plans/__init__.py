@@ -1,0 +1,1 @@
+"""Commands that work out several orders at once."""

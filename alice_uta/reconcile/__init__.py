@@ -1,0 +1,1 @@
+"""Bringing a ledger up to what its broker says."""

@@ -1,0 +1,1 @@
+"""P&L, equity curves, risk and scores."""

@@ -1,0 +1,1 @@
+"""A workspace's folder: making it, and what Alice puts in it."""

@@ -1,7 +1,0 @@
-"""Plain series as a sparkline, a chart for the terminal, or a PNG or SVG image."""
-
-from gateway.api.charts.image import as_image, image_format
-from gateway.api.charts.shape import Chart, Line
-from gateway.api.charts.text import as_text, sparkline
-
-__all__ = ["Chart", "Line", "as_image", "as_text", "image_format", "sparkline"]

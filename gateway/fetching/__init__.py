@@ -1,0 +1,1 @@
+"""Outside data: worker processes, budgets, and the cache in front of them."""

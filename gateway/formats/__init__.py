@@ -1,0 +1,1 @@
+"""Files as people bring and want them: text, tables and charts."""

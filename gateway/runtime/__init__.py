@@ -1,0 +1,1 @@
+"""The running gateway: its commands, jobs and tools, and its ways to reach the owner."""

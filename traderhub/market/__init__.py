@@ -1,0 +1,1 @@
+"""The one market beneath research and trading: instruments, money, sessions, bars, quotes, rates and statistics."""
