@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from gateway.api import AliceError, Clock, Service
 from gateway.fetching.fetcher import AT_ONCE
-from traderhub.market.bars.imports import Imports
 from traderhub.market.bars.intervals import SECONDS
 from traderhub.market.bars.store import BarStore
 from traderhub.market.instruments import identify
@@ -15,8 +14,8 @@ from traderhub.market.sources import IMPORTED
 
 
 class Tape(Service):
-    def __init__(self, clock: Clock, quotes: Quotes, history: BarStore, imports: Imports) -> None:
-        self._clock, self._quotes, self._history, self._imports = clock, quotes, history, imports
+    def __init__(self, clock: Clock, quotes: Quotes, history: BarStore) -> None:
+        self._clock, self._quotes, self._history = clock, quotes, history
 
     def quotes(self, symbols: Sequence[str], source: str | None, as_of: datetime | None) -> list[Quote | AliceError]:
         imported = {symbol for symbol in symbols if self._is_imported(symbol, source)}
@@ -32,11 +31,12 @@ class Tape(Service):
         return [found[symbol] for symbol in symbols]
 
     def _is_imported(self, symbol: str, source: str | None) -> bool:
-        return bool(self._imports.intervals(identify(symbol).symbol)) if source is None else source == IMPORTED
+        return bool(self._history.folder_with(identify(symbol).symbol)) if source is None else source == IMPORTED
 
     def _last_close(self, symbol: str, source: str | None, as_of: datetime | None) -> Quote | AliceError:
-        asset = identify(symbol)
-        held = self._imports.intervals(asset.symbol) if source == IMPORTED else []
+        instrument = identify(symbol)
+        folder = self._history.folder_with(instrument.symbol) if source == IMPORTED else None
+        held = folder.intervals(instrument.symbol) if folder else []
         interval = "1d" if "1d" in held or not held else held[0]
         try:
             bars = self._history.bars(symbol, interval, as_of=as_of, count=2, source=source)
@@ -47,7 +47,7 @@ class Tape(Service):
         is_old = age > max(WITH_HOURS_UNKNOWN, timedelta(seconds=SECONDS[interval]))
         return Quote(
             symbol=bars.symbol,
-            kind=asset.kind,
+            kind=instrument.kind,
             price=last.close,
             previous_close=before[0].close if before and interval == "1d" else None,
             volume=last.volume,

@@ -1,12 +1,13 @@
 """The flags that trading commands share, so that each idea is spelled one way."""
 
-from datetime import UTC, date, timedelta
+from datetime import date, timedelta
 from typing import Annotated
 
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.ledger.periods import Span
-from gateway.api import Positive, Text, about, form
+from gateway.api import Positive, Text, about
 from gateway.api.since import Day, DayOrSpan, counted_back
+from traderhub.market.money import Currency
 
 AccountName = Annotated[str, about("The account's id.")]
 AccountFilter = Annotated[str | None, about("Only this account.")]
@@ -20,15 +21,13 @@ LimitPrice = Annotated[Positive | None, about("The worst price to accept.")]
 StopPrice = Annotated[Positive | None, about("Wait until the market reaches this.")]
 AuthorFilter = Annotated[str | None, about('Only this workspace, or "owner".')]
 Since = Annotated[
-    DayOrSpan | None, about("From this day in UTC, or a span such as 7d back from --until or the account's today.")
+    DayOrSpan | None,
+    about("From this day in the account's time zone, or a span such as 7d back from --until or the account's today."),
 ]
-Until = Annotated[Day | None, about("To the end of this day, in UTC.")]
+Until = Annotated[Day | None, about("To the end of this day.")]
 BaseCurrency = Annotated[
-    str | None,
-    about(
-        "Convert to this at today's rate; by default the accounts' own.",
-        pattern=form("^[A-Za-z]{3,5}$", "a currency's code, such as USD"),
-    ),
+    Currency | None,
+    about("Convert to this at each day's rate; by default `portfolio.currency`, or else the accounts' own."),
 ]
 Benchmark = Annotated[str | None, about("The symbol to measure against; `portfolio.benchmark` by default.")]
 Fractional = Annotated[bool, about("Allow fractions of a share, where the venue does.")]
@@ -45,6 +44,6 @@ def narrowed(registry: AccountRegistry, account: str | None, symbol: str | None)
 def span_of(registry: AccountRegistry, account: str | None, since: date | timedelta | None, until: date | None) -> Span:
     """--since and --until. A replay that is named has its own today."""
     if isinstance(since, timedelta):
-        now = registry.account(account).now() if account else registry.clock.now()
-        since = counted_back(since, until or now.astimezone(UTC).date())
+        today = registry.account(account).today() if account else registry.today()
+        since = counted_back(since, until or today)
     return Span(since, until)

@@ -10,12 +10,14 @@ from pydantic import Field
 
 from alice_uta.core.grants import Grant
 from alice_uta.core.guard_types import guard_named
-from alice_uta.core.instruments import ZERO, Mode
+from alice_uta.core.prices import ZERO, Mode
 from alice_uta.core.verdict import Rule, strictest
 from gateway.api import BadInput, Duration, Services, Typed, about, form
+from gateway.api.zones import zone_named
 from gateway.storage.config import Section, Setting
 from gateway.storage.config_checks import Among, Within
-from traderhub.market.symbols import MONEY, spelled
+from traderhub.market.money import MONEY
+from traderhub.market.symbols import spelled
 
 AccountId = Annotated[
     str, Field(pattern=form(r"^[a-z0-9][a-z0-9_-]{0,39}$", "up to 40 lower-case letters, digits, - and _"))
@@ -43,7 +45,9 @@ class AccountSettings(Setting):
     read_only: bool = False
     exchange: str | None = None
     base_url: str | None = None
-    currency: Annotated[str | None, about("What a crypto account counts as cash.")] = None
+    currency: Annotated[str | None, about("That of a simulated account, or what a crypto account counts as cash.")] = (
+        None
+    )
     cash: Annotated[Typed, Within(0, 10**12), about("What a simulated account opens with.", ge=0)] = Decimal(100_000)
     start: Annotated[date | None, about("The day on whose close a replay opens.")] = None
     costs: Costs = Field(default_factory=Costs)
@@ -96,11 +100,19 @@ class Trading(Section):
     max_price_age: Annotated[
         Duration, Within("1s", "12d"), about("An older price is stale while its market is open.")
     ] = timedelta(minutes=20)
-    timezone: Annotated[ZoneInfo | None, about("Where days begin for daily limits; the machine's by default.")] = None
+    timezone: Annotated[
+        ZoneInfo | None, about("Where days begin for limits and reports; the machine's by default.")
+    ] = None
 
     def or_stricter(self, other: Self) -> Self:
         limits = ("approval_expiry", "price_tolerance_percent", "max_price_age")
         return other.but(**{name: min(getattr(self, name), getattr(other, name)) for name in limits})
+
+    def doubts(self, services: Services) -> Iterator[str]:
+        try:
+            zone_named(str(self.timezone or "UTC"))
+        except ValueError as error:
+            yield f'trading.timezone "{self.timezone}": {error}'
 
 
 class Grants(Section):
@@ -124,13 +136,13 @@ class Portfolio(Section):
         Duration, Within("1m", "7d"), about("How often equity is recorded.", ge=timedelta(minutes=1))
     ] = timedelta(minutes=15)
     currency: Annotated[
-        str,
+        str | None,
         Among("currency", lambda _: MONEY),
         about(
-            "Of reports on accounts that differ in theirs.",
+            "Of every report. By default the accounts' own, or USD where they differ.",
             pattern=form("^[A-Z]{3,5}$", "a currency's code in capitals, such as USD"),
         ),
-    ] = "USD"
+    ] = None
     benchmark: Annotated[str, about("The symbol that returns and beta are measured against.")] = "SPY"
 
     def doubts(self, services: Services) -> Iterator[str]:

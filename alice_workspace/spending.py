@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field
 
 from alice_workspace.inbox.store import Inbox
-from alice_workspace.issues.files import FOLDER
+from alice_workspace.workspaces.folder import ISSUES
 from gateway.api import Clock, Home, Number, Refused, Service, Services, Typed, Value, about, plain
 from gateway.api.workspaces import Workspaces
 from gateway.api.zones import LOCAL, ZoneName, zone
@@ -63,7 +63,7 @@ class SpendingCaps(Section):
         for name in (each for each in self.issues if each != "chat"):
             where, _, id = name.partition("/")
             workspace = services.get(Workspaces).named(where)
-            if not (workspace and (id.startswith("__") or (workspace.path / FOLDER / f"{id}.md").exists())):
+            if not (workspace and (id.startswith("__") or (workspace.path / ISSUES / f"{id}.md").exists())):
                 yield f'spending.issues: there is no issue "{name[:80]}", as WORKSPACE/ISSUE'
 
 

@@ -4,7 +4,6 @@ Imports sit inside functions, so that a call loads only what it uses.
 """
 
 from collections.abc import Callable
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from gateway.runtime.registry import Registry
 
 if TYPE_CHECKING:
     from alice_uta.accounts.account import Account
-    from alice_uta.ports import BarReader, Confinement, MarketData
+    from alice_uta.ports import Confinement
     from alice_workspace.issues import ports as issues
     from gateway.api.call import Caller, Workspace
     from gateway.api.health import Checks
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
     from gateway.runtime.tools import Toolbox
     from gateway.storage.config import Config
     from traderhub.market.ports import Brokers
-    from traderhub.ports import NewsArchive, Prices
+    from traderhub.ports import NewsArchive
 
 COMMANDS = {
     "alice": ["gateway.commands", "alice_cli.commands", "alice_workspace.alice_commands"],
@@ -133,30 +132,6 @@ def _restoring(services: Services) -> "Restoring":
     return Restoring(lambda home: assemble(home, services.get(Clock)), precautions)
 
 
-def _bar_reader(_: Services) -> "BarReader":
-    from alice_uta.ports import BarReader
-    from traderhub.market.bars.reader import read_bars
-
-    return BarReader(partial(read_bars, above_zero=True))
-
-
-def _market_data(services: Services) -> "MarketData":
-    from alice_uta.ports import MarketData
-    from traderhub.market.feed import Feed
-
-    feed = services.get(Feed)
-    return MarketData(
-        feed.daily,
-        feed.quotes,
-        feed.rate,
-        feed.bars_since,
-        feed.actions_since,
-        feed.hours,
-        feed.search,
-        feed.is_well_known,
-    )
-
-
 def _brokers(services: Services) -> "Brokers":
     from traderhub.market.ports import Brokers
 
@@ -170,33 +145,22 @@ def _brokers(services: Services) -> "Brokers":
     )
 
 
+def _replays(services: Services) -> Service:
+    from gateway.api.replay import Replay, Replays
+
+    def replay(id: str) -> Replay:
+        from alice_uta.accounts.registry import AccountRegistry
+
+        return services.get(AccountRegistry).replay(id)
+
+    return Replays(replay)
+
+
 def _confinement(services: Services) -> "Confinement":
     from alice_uta.ports import Confinement
     from alice_workspace.agents.sandbox import Sandbox
 
     return Confinement(services.get(Sandbox).gap)
-
-
-def _issue_conditions(services: Services) -> "issues.Conditions":
-    from alice_workspace.issues.ports import Conditions
-
-    def analysis() -> Any:  # numpy loads with the first `if`, and not with the scheduler
-        from alice_cli.analysis import conditions
-
-        return services.get(conditions.Conditions)
-
-    return Conditions(lambda script: analysis().check(script), lambda script: analysis().holds(script))
-
-
-def _issue_news(services: Services) -> "issues.News":
-    from alice_cli.news.archive import Archive
-    from alice_cli.news.patterns import compiled
-    from alice_cli.news.query import Query
-    from alice_workspace.issues.ports import News
-
-    return News(
-        compiled, lambda pattern, after, page: services.get(Archive).search(Query(pattern, after_id=after), page)
-    )
 
 
 def _issue_commands(services: Services) -> "issues.CommandLine":
@@ -206,23 +170,13 @@ def _issue_commands(services: Services) -> "issues.CommandLine":
     return CommandLine(partial(unattended.check, services), partial(unattended.run, services), unattended.is_halt)
 
 
-def _next_earnings(services: Services) -> Service:
-    from alice_cli.brief.ports import NextEarnings
-    from traderhub.earnings import EarningsDates
+def _tracked_names(services: Services) -> Service:
+    from alice_cli.brief.ports import TrackedNames
+    from alice_workspace.tracking.register import Register
+    from gateway.api.results import Page
 
-    return NextEarnings(services.get(EarningsDates).upcoming)
-
-
-def _hub_prices(services: Services) -> "Prices":
-    from traderhub.market.bars.store import BarStore
-    from traderhub.ports import Closes, Prices
-
-    def closes(symbol: str, count: int, as_of: datetime | None) -> Closes:
-        bars = services.get(BarStore).bars(symbol, count=count, as_of=as_of)
-        days, prices = bars.columns.time.tolist(), bars.columns.close.tolist()
-        return Closes(days, prices, bars.source, bars.as_of, bars.adjusted, bars.stale_reason, bars.warnings)
-
-    return Prices(closes)
+    register = services.get(Register)
+    return TrackedNames(lambda count: {each.name: each.type for each in register.search("", None, Page(count))[0]})
 
 
 def _hub_archive(services: Services) -> "NewsArchive":
@@ -239,19 +193,15 @@ PROVIDERS: dict[str, Callable[[Services], Any]] = {
     "gateway.runtime.connectors.Connectors": _connectors,
     "gateway.runtime.halt_notes.HaltNotes": _halt_notes,
     "gateway.fetching.providers.ProviderNames": _provider_names,
+    "gateway.api.replay.Replays": _replays,
     "gateway.api.health.Checks": _checks,
     "gateway.runtime.restoring.Restoring": _restoring,
     "gateway.runtime.tools.Toolbox": _toolbox,
     "gateway.storage.config.Config": _config,
-    "alice_cli.brief.ports.NextEarnings": _next_earnings,
-    "traderhub.ports.Prices": _hub_prices,
+    "alice_cli.brief.ports.TrackedNames": _tracked_names,
     "traderhub.ports.NewsArchive": _hub_archive,
-    "alice_uta.ports.BarReader": _bar_reader,
     "alice_uta.ports.Confinement": _confinement,
     "alice_workspace.issues.ports.CommandLine": _issue_commands,
-    "alice_workspace.issues.ports.Conditions": _issue_conditions,
-    "alice_workspace.issues.ports.News": _issue_news,
-    "alice_uta.ports.MarketData": _market_data,
     "traderhub.market.ports.Brokers": _brokers,
 }
 

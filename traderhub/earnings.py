@@ -1,4 +1,4 @@
-"""When companies next report, for other domains. `gateway/app.py` hands this to whoever needs it."""
+"""When companies next report."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta

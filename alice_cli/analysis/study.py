@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
-import numpy as np
-
 from alice_cli.analysis.language.checker import checked
 from alice_cli.analysis.language.interpreter import Interpreter
+from alice_cli.analysis.language.operators import truth
 from alice_cli.analysis.script import Mistake
-from alice_cli.analysis.values import FIELDS, Value, field
+from alice_cli.analysis.values import FIELDS, Series, Value, field
 from gateway.api import Clock
+from traderhub.market.bars import gaps
 from traderhub.market.bars.intervals import Interval
 from traderhub.market.bars.series import Bars
 from traderhub.market.bars.store import BarStore
@@ -95,15 +95,15 @@ def check(text: str, label: str = "script", *, about_a_symbol: bool = False) -> 
     checked(text, label, _GIVEN if about_a_symbol else frozenset())
 
 
+def newest_truth(answer: Value) -> Value:
+    answer = truth(answer)
+    return answer.at(-1) if isinstance(answer, Series) else answer
+
+
 def _warnings(bars: Bars) -> tuple[str, ...]:
-    """Nothing in the prices tells a split from a crash, so they are left as they are."""
-    if bars.warnings or bars.adjusted not in ("none", "unknown"):
+    if bars.warnings or not (found := gaps.unexplained(bars)):
         return bars.warnings
-    opens, before = bars.columns.open[1:], bars.columns.close[:-1]
-    if not len(gaps := np.flatnonzero((opens < before * 0.55) | (opens > before * 1.9))):
-        return ()
-    day, step = bars.label(bars.columns.time[gaps[-1] + 1]), f"{before[gaps[-1]]:g} to {opens[gaps[-1]]:g}"
-    return (f"the price gaps from {step} on {day}; if that is a split, figures across it are wrong",)
+    return (f"{found[-1]}; if that is a split, figures across it are wrong until `alice market split` records it",)
 
 
 def _distinct(texts: Iterable[str]) -> str:

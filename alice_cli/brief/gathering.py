@@ -2,17 +2,24 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from alice_cli.brief.ports import NextEarnings
+from alice_cli.brief.ports import TrackedNames
 from alice_cli.brief.view import Brief, clip, clipped
+from alice_cli.news.finder import Finder
 from alice_cli.news.item import OUTSIDE
-from gateway.api import AliceError, Call, Clock, Home, Page, Service, Services, Value
-from gateway.runtime.registry import Registry
+from alice_cli.news.query import Query
+from alice_uta.accounts.registry import AccountRegistry
+from alice_uta.reports.snapshots import Snapshots
+from alice_uta.views.today import Held, summarise
+from gateway.api import AliceError, Call, Clock, Home, Page, Row, Service, Services, Value
+from gateway.api.replay import REPLAY
 from gateway.storage import files
 from gateway.storage.events import Events
+from traderhub.earnings import EarningsDates
 
 FIRST_LOOK = timedelta(days=1)
 EARNINGS_WITHIN, PATIENCE_SECONDS = timedelta(days=14), 6
@@ -32,14 +39,17 @@ class Look(Value):
 
 
 class Briefing(Service):
-    def __init__(self, services: Services, registry: Registry, events: Events, clock: Clock, home: Home) -> None:
-        self.services, self.registry, self.events, self._clock, self._home = services, registry, events, clock, home
+    def __init__(self, services: Services, clock: Clock, home: Home) -> None:
+        self._services, self._clock, self._home = services, clock, home
 
     def brief(self, call: Call, *, peek: bool) -> Brief:
         """The owner and each workspace have a last look of their own."""
-        now, path = self._clock.now(), self._home / f"briefs/{call.author}.json"
+        now, path = (
+            replay.now if (replay := REPLAY.get()) else self._clock.now(),
+            self._home / f"briefs/{call.author}.json",
+        )
         last = files.load(path, Look) or Look(at=now - FIRST_LOOK)
-        parts = _Parts(self, call, last, now)
+        parts = _Parts(self._services, last, now)
         brief = parts.gather()
         if not peek:
             files.save(path, Look(at=now, cursor=parts.cursor))
@@ -47,59 +57,66 @@ class Briefing(Service):
 
 
 class _Parts:
-    def __init__(self, briefing: Briefing, call: Call, last: Look, now: datetime) -> None:
-        self._briefing, self._call, self._since, self._now = briefing, call, last.at, now
+    def __init__(self, services: Services, last: Look, now: datetime) -> None:
+        self._services, self._since, self._now = services, last.at, now
         self.cursor = last.cursor
         self._fields: Record = {"since": last.at}
         self._totals: dict[str, int] = {}
         self._unavailable: list[str] = []
 
     def gather(self) -> Brief:
-        held, tracked = list[Record](), list[Record]()
+        held, tracked = list[Held](), dict[str, str]()
         with self._part("trading"):
             held = self._trading()
-        with self._part("tracked names"):
-            tracked = self._ask("alice-workspace track search", MOST_NAMES)["tracked"]
-        tickers = [each["name"] for each in tracked if _TICKER.fullmatch(each["name"])]
-        symbols = [each["symbol"] for each in held[:MOST_NAMES]] + tickers
+        if is_now := not REPLAY.get():  # tracked names, earnings dates and runs are known only as they are now
+            with self._part("tracked names"):
+                tracked = self._services.get(TrackedNames).first(MOST_NAMES)
+        tickers = [name for name in tracked if _TICKER.fullmatch(name)]
         with self._part("news"):
-            self._news(symbols, [each["name"] for each in tracked if each["name"] not in tickers])
-        shares = [each["symbol"] for each in held if each["asset_class"] == "equity"]
-        with self._part("earnings"):
-            self._earnings(
-                shares + [each["name"] for each in tracked if each["type"] == "asset" and each["name"] in tickers]
+            self._news(
+                [each.symbol for each in held[:MOST_NAMES]] + tickers, [name for name in tracked if name not in tickers]
             )
-        with self._part("failed runs"):
-            self._failed_runs()
+        shares = [each.symbol for each in held if each.asset_class == "equity"]
+        if is_now:
+            with self._part("earnings"):
+                self._earnings(shares + [name for name in tickers if tracked[name] == "asset"])
+            with self._part("failed runs"):
+                self._failed_runs()
         note = OUTSIDE.replace("This is", "News is") if self._fields.get("news") else None
         unavailable = [clip(each, 160) for each in self._unavailable]
         return Brief.model_validate({**self._fields, "unavailable": unavailable, "note": note}).fitted(self._totals)
 
-    def _trading(self) -> list[Record]:
-        today = self._ask("alice-uta account today", cursor=self.cursor, fills_since=self._since.isoformat())
-        self.cursor = today["cursor"]
-        self._fields |= {name: [clipped(row) for row in today[name]] for name in ("accounts", "fills", "waiting")}
-        self._fields |= {"mode": today["mode"], "limits": today["limits"]}
-        self._totals |= {"fills": today["fills_total"], "waiting": today["waiting_total"]}
-        self._unavailable += today["incomplete"]
-        return list(today["held"])
+    def _trading(self) -> list[Held]:
+        accounts = self._services.get(AccountRegistry).in_use()
+        today = summarise(accounts, self._services.get(Snapshots), self.cursor, self._since)
+        self.cursor = today.cursor
+        tables: dict[str, Sequence[Row]] = {"accounts": today.accounts, "fills": today.fills, "waiting": today.waiting}
+        self._fields |= {name: _records(rows) for name, rows in tables.items()}
+        self._fields |= {"mode": today.mode, "limits": today.limits}
+        self._totals |= {"fills": today.fills_total, "waiting": today.waiting_total}
+        self._unavailable += today.incomplete
+        return today.held
 
     def _news(self, symbols: Sequence[str], names: Sequence[str]) -> None:
         """Symbols count wherever an item names them, and other names in its title. A day is the least looked back."""
-        since = min(self._since, self._now - FIRST_LOOK).isoformat()
-        questions: list[Record] = [{"symbol": list(symbols)}] if symbols else []
+        since = min(self._since, self._now - FIRST_LOOK)
+        queries = [Query("", titles_only=True, symbols=tuple(symbols))] if symbols else []
         if names:
-            questions.append({"pattern": rf"(?:^|\W)(?:{'|'.join(map(re.escape, names))})(?:\W|$)"})
-        answers = [self._ask("alice rss glob", MOST_HEADLINES, since=since, **question) for question in questions]
-        items = {item["id"]: clipped(item) for answer in answers for item in answer["items"]}
-        self._fields["news"] = sorted(items.values(), key=lambda item: item["published"], reverse=True)
-        self._totals["news"] = len(items) + sum(answer["total"] - len(answer["items"]) for answer in answers)
-        self._unavailable += {f"news may be missing: {answer['stale_reason']}" for answer in answers if answer["stale"]}
+            queries.append(Query(rf"(?:^|\W)(?:{'|'.join(map(re.escape, names))})(?:\W|$)", titles_only=True))
+        as_of = self._now if REPLAY.get() else None
+        answers = [
+            self._services.get(Finder).find(replace(query, as_of=as_of), since, Page(MOST_HEADLINES))
+            for query in queries
+        ]
+        items = {item.id: item for answer in answers for item in answer.items}
+        self._fields["news"] = _records(sorted(items.values(), key=lambda item: item.published, reverse=True))
+        self._totals["news"] = len(items) + sum((answer.total or 0) - len(answer.items) for answer in answers)
+        self._unavailable += {f"news may be missing: {answer.stale_reason}" for answer in answers if answer.stale}
 
     def _earnings(self, symbols: Sequence[str]) -> None:
         if not (symbols := list(dict.fromkeys(symbols))):
             return
-        source = self._briefing.services.get(NextEarnings)
+        source = self._services.get(EarningsDates)
         reports, failed = source.upcoming(symbols[:MOST_COMPANIES], EARNINGS_WITHIN, PATIENCE_SECONDS)
         self._fields["earnings"] = [
             {"symbol": each.symbol, "time": each.time, "estimated": each.estimated} for each in reports
@@ -116,16 +133,12 @@ class _Parts:
 
     def _failed_runs(self) -> None:
         """The latest failure of each job."""
-        events, _ = self._briefing.events.history("cron.error", Page(MOST_FAILURES))
+        events, _ = self._services.get(Events).history("cron.error", Page(MOST_FAILURES))
         latest = {each.data.get("job"): each for each in reversed(events) if each.at >= self._since}
         self._fields["failed_runs"] = [
             clipped({"at": each.at, "job": str(job), "error": str(each.data.get("error"))})
             for job, each in sorted(latest.items(), key=lambda pair: -pair[1].id)
         ]
-
-    def _ask(self, name: str, limit: int | None = None, **arguments: object) -> Record:
-        registry = self._briefing.registry
-        return registry.invoke(registry.named(name), self._call, arguments, Page(limit)).model_dump(mode="json")
 
     @contextlib.contextmanager
     def _part(self, name: str) -> Iterator[None]:
@@ -133,3 +146,7 @@ class _Parts:
             yield
         except AliceError as error:
             self._unavailable.append(f"{name}: {error.message}")
+
+
+def _records(rows: Iterable[Row]) -> list[Record]:
+    return [clipped(row.model_dump(mode="json")) for row in rows]

@@ -2,10 +2,10 @@ from typing import Annotated
 
 from alice_cli.brief.gathering import Briefing
 from alice_cli.brief.view import Brief
-from gateway.api import READ, Call, about, command
+from gateway.api import FOLLOWS, READ, Call, about, command
 
 
-@command(effect=READ)
+@command(effect=READ, time=FOLLOWS)
 def brief(
     call: Call,
     briefing: Briefing,

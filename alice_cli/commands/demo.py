@@ -85,7 +85,7 @@ def _walk(tour: Tour) -> None:
     second = tour.quietly("alice-uta git status")["head"]
     tour.show("owner", f'alice-uta git reject --hash {second} --reason "Size it at 5%" --fields hash,status,reason')
 
-    tour.heading("5. Time passes, one leg fills, and the log has the whole story")
+    tour.heading("5. Time passes: the order meets the next open, one leg fills, and the log has the whole story")
     tour.show("agent", f"alice-uta sim advance --account demo --to {end}")
     tour.show("agent", "alice-uta order trades --fields at,side,qty,price,hash")
     tour.show("owner", "alice-uta git log --fields hash,author,status,message,reason")

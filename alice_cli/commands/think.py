@@ -1,9 +1,9 @@
 from typing import Annotated
 
 from alice_cli.analysis.calculator import SHOWN_DIGITS, calculate
-from gateway.api import DETAIL, READ, Group, Result, Text, about
+from gateway.api import DETAIL, READ, TIMELESS, Group, Result, Text, about
 
-think = Group("Work things out exactly.")
+think = Group("Work things out exactly.", time=TIMELESS)
 
 
 class Calculation(Result):

@@ -4,25 +4,29 @@ import contextlib
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from decimal import Decimal
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, cast
 
-from alice_uta.brokers.catalog import broker_named
+from alice_uta.accounts.clocks import RealTime, SimulatedTime
+from alice_uta.brokers.catalog import SIMULATOR, broker_named
 from alice_uta.brokers.interface import Broker, BrokerContext, PastBars
 from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import HASH_LENGTH, Commit
 from alice_uta.core.holdings import Holdings
-from alice_uta.core.instruments import Mode, Quote
+from alice_uta.core.prices import Mode, Quote
 from alice_uta.ledger.ledger import Ledger
-from alice_uta.ports import MarketData
 from alice_uta.settings import AccountSettings, Trading
 from gateway.api import AliceError, Clock, Damaged, Home, NotFound, Refused, Services, Unavailable
 from gateway.runtime.halt_notes import HaltNotes
 from gateway.storage.config import Config
 from gateway.storage.events import Events
 from gateway.storage.vault import Vault
-from traderhub.market.symbols import spelled
+from traderhub.market.feed import Feed
+from traderhub.market.instruments import identify
+
+if TYPE_CHECKING:
+    from alice_uta.brokers.sim.broker import Simulator
 
 LOCK_SECONDS = 60
 LONGEST_CLOSURE = timedelta(days=12)
@@ -41,7 +45,11 @@ class Account:
         self.id, self._settings, self._is_taken = id, settings, is_taken
         self.folder, self.cache = home / f"trading/{id}", home / f"cache/trading/{id}"
         self.clock, self.events, self.config = services.get(Clock), services.get(Events), services.get(Config)
-        self.ledger = Ledger(self.folder, self.cache)
+        self._real, self._simulated = (
+            RealTime(self.clock, self.config),
+            SimulatedTime(self.clock, self.config, self._as_simulator),
+        )
+        self.ledger = Ledger(self.folder, self.cache, self.zone)
         self.halt_notes, self._vault = services.get(HaltNotes), services.get(Vault)
         self.venue = BrokerContext(id, settings, self.folder / "venue", self.cache, services, self.ledger, self._keys)
         self.drift: dict[str, tuple[Decimal, datetime]] = {}  # from the ledger's position, and since when
@@ -86,6 +94,15 @@ class Account:
             return self._broker[1]
 
     @property
+    def time(self) -> RealTime:
+        return self._simulated if self.settings.broker == SIMULATOR else self._real
+
+    @property
+    def simulator(self) -> "Simulator | None":
+        """For an account whose prices and clock are its own, and not the market's."""
+        return None if self.time.is_real else self._as_simulator()
+
+    @property
     def is_locked(self) -> bool:
         return self.mode != "sim" and self._vault.is_locked and self._vault.has_sealed(self.id)
 
@@ -117,17 +134,15 @@ class Account:
         try:
             return self.broker.instrument(symbol).symbol
         except NotFound:
-            return spelled(symbol)
+            return identify(symbol).symbol
 
     def knows(self, symbol: str) -> bool:
         """Whether there is such an instrument. A simulated account can be given a price for any that is well known."""
         try:
             self.broker.instrument(symbol)
         except NotFound as error:
-            is_sim = self.mode == "sim"
-            return is_sim and (
-                error.code == "no-price-yet" or self.venue.services.get(MarketData).is_well_known(symbol)
-            )
+            is_awaited = error.code == "no-price-yet"
+            return bool(self.simulator and (is_awaited or self.venue.services.get(Feed).well_known(symbol)))
         return True
 
     def as_known(self, symbol: str) -> str:
@@ -139,13 +154,16 @@ class Account:
 
     def now(self) -> datetime:
         """The clock that cooldowns and daily limits follow, which in a replay is the replay's."""
-        return self.broker.clock().now if self.mode == "sim" else self.clock.now()
+        return self.time.now()
+
+    def zone(self) -> tzinfo | None:
+        return self.time.zone()
 
     def today(self) -> date:
         return self.day_of(self.now())
 
     def day_of(self, moment: datetime) -> date:
-        return moment.date() if self.mode == "sim" else moment.astimezone(self.trading.timezone).date()
+        return moment.astimezone(self.zone()).date()
 
     def quote(self, symbol: str) -> Quote:
         """The last close is not stale while the market is shut."""
@@ -153,7 +171,7 @@ class Account:
         if quote.price <= 0:
             raise Unavailable(f"{self.id} quotes {symbol} at {quote.price}, which is no price", code="no-price")
         oldest = self.trading.max_price_age if quote.market_open else LONGEST_CLOSURE
-        return quote.but(stale=True) if self.mode != "sim" and self.clock.now() - quote.as_of > oldest else quote
+        return quote.but(stale=True) if self.time.is_real and self.clock.now() - quote.as_of > oldest else quote
 
     def outside_quote(self, symbol: str) -> Quote:
         return self.quote(self._listed_outside(symbol))
@@ -201,6 +219,9 @@ class Account:
     def close(self) -> None:
         self.disconnect()
         self.ledger.close()
+
+    def _as_simulator(self) -> "Simulator":
+        return cast("Simulator", self.broker)
 
     def _keys(self) -> dict[str, str]:
         try:

@@ -7,14 +7,27 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from alice_uta.accounts.account import Account
 from alice_uta.brokers.catalog import broker_named
 from alice_uta.core.commits import HASH_LENGTH, LogEntry
 from alice_uta.core.orders import Order
-from alice_uta.settings import Accounts, AccountSettings, Grants
-from gateway.api import AliceError, BadInput, Clock, Home, NotFound, Service, Services, Unavailable, did_you_mean
+from alice_uta.settings import Accounts, AccountSettings, Grants, Trading
+from gateway.api import (
+    AliceError,
+    BadInput,
+    Clock,
+    Home,
+    NotFound,
+    Refused,
+    Service,
+    Services,
+    Unavailable,
+    did_you_mean,
+)
+from gateway.api.replay import REPLAY, Replay
 from gateway.storage import files
 from gateway.storage.config import Config
 from gateway.storage.events import Events
@@ -54,9 +67,24 @@ class AccountRegistry(Service):
     def clock(self) -> Clock:
         return self._services.get(Clock)
 
+    def today(self) -> date:
+        """In real time. A caller that lives in a replay has that one's."""
+        replay = REPLAY.get()
+        return replay.now.date() if replay else self.clock.now().astimezone(self.config.get(Trading).timezone).date()
+
     def account(self, id: str) -> Account:
-        id = id.strip().lower()
-        self._settings(id)
+        if (id := id.strip().lower()) not in (visible := self._configured()):
+            raise NotFound(f'no account "{id[:60]}"{did_you_mean(id, visible)}', "see: alice-uta account list")
+        return self._opened(id)
+
+    def replay(self, id: str) -> Replay:
+        account = self.account(id)
+        if not account.time.is_replay:
+            hint = "make one: alice-uta account add --id replay --broker sim --start 2020-01-02"
+            raise Refused(f"{account.id} is no replay", hint, code="no-replay")
+        return Replay(account.id, account.now(), account.venue.folder / "bars")
+
+    def _opened(self, id: str) -> Account:
         with self._lock:
             if id not in self._open:
                 self._open[id] = Account(id, lambda: self._settings(id), self._services, self._has_hash)
@@ -131,16 +159,18 @@ class AccountRegistry(Service):
             account.close()
 
     def _configured(self) -> dict[str, AccountSettings]:
-        return self.config.get(Accounts).accounts
+        """Those that the caller can see: one that lives in a replay sees that alone."""
+        accounts, replay = self.config.get(Accounts).accounts, REPLAY.get()
+        return {id: each for id, each in accounts.items() if id == replay.account} if replay else accounts
 
     def _settings(self, id: str) -> AccountSettings:
-        configured = self._configured()
+        configured = self.config.get(Accounts).accounts
         if id not in configured:
-            raise NotFound(f'no account "{id[:60]}"{did_you_mean(id, configured)}', "see: alice-uta account list")
+            raise NotFound(f'no account "{id[:60]}"', "see: alice-uta account list")
         return configured[id]
 
     def _has_hash(self, hash: str) -> bool:
-        for account in self.accounts():
+        for account in map(self._opened, self.config.get(Accounts).accounts):
             with contextlib.suppress(AliceError):
                 if account.ledger.entry(hash):
                     return True
@@ -161,7 +191,7 @@ def ask_all(accounts: Sequence[Account], ask: Callable[[Account], T], *, patient
     Unless `patient`, an outside account that keeps the others waiting is left out, and its work runs on unheard.
     """
     started = time.monotonic()
-    aside = {one: _begin(ask, one) for one in accounts if len(accounts) > 1 and one.mode != "sim"}
+    aside = {one: _begin(ask, one) for one in accounts if len(accounts) > 1 and one.time.is_real}
     answers, errors = [], []
     for account in accounts:
         try:

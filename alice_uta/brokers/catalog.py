@@ -5,9 +5,10 @@ import pkgutil
 from alice_uta.brokers.interface import Broker
 from gateway.api import BadInput, did_you_mean
 
+SIMULATOR = "sim"
 BUILT_IN = {
     "paper": "alice_uta.brokers.paper.broker:Paper",
-    "sim": "alice_uta.brokers.sim.broker:Simulator",
+    SIMULATOR: "alice_uta.brokers.sim.broker:Simulator",
     "alpaca": "alice_uta.brokers.alpaca.broker:Alpaca",
     "ccxt": "alice_uta.brokers.crypto.broker:Crypto",
     "ibkr": "alice_uta.brokers.ibkr.broker:Ibkr",

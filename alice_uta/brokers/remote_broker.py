@@ -14,9 +14,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from alice_uta.brokers.interface import FORGOTTEN, Broker, BrokerContext, Rejected
 from alice_uta.brokers.throttle import NotSent, Throttle
-from alice_uta.core.instruments import Instrument
 from alice_uta.core.orders import Order
 from gateway.api import AliceError, Clock, Refused, Unavailable, Value
+from traderhub.market.instruments import Instrument
 
 LISTED_WITHIN = timedelta(minutes=10)  # how late a venue may list a fill
 REREAD = timedelta(days=7)

@@ -2,11 +2,12 @@ from typing import Annotated
 
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, AliceId
-from alice_uta.core.instruments import AssetClass, Mode, TimeInForce
+from alice_uta.core.prices import Mode
 from alice_uta.views.base import AccountResult, AccountsListing, framing, riskiest
-from gateway.api import DETAIL, READ, Group, Moment, Number, Row, about
+from gateway.api import DETAIL, FOLLOWS, READ, Group, Moment, Number, Row, about
+from traderhub.market.instruments import AssetClass, TimeInForce
 
-contract = Group("What an account can trade, and at what price.")
+contract = Group("What an account can trade, and at what price.", time=FOLLOWS)
 
 
 class Match(Row):

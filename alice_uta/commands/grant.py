@@ -6,10 +6,11 @@ from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountName
 from alice_uta.core.commits import Kind
 from alice_uta.core.grants import Grant
-from alice_uta.core.instruments import Mode
+from alice_uta.core.prices import Mode
 from alice_uta.settings import Grants
 from alice_uta.views.base import AccountsListing, riskiest
 from gateway.api import (
+    FOLLOWS,
     READ,
     WRITE,
     BadInput,
@@ -29,7 +30,7 @@ from gateway.api.call import OWNER_NAME
 from gateway.api.workspaces import Workspaces
 from gateway.storage.vault import Vault
 
-grant = Group("Let one workspace push on one account without asking, within limits.")
+grant = Group("Let one workspace push on one account without asking, within limits.", time=FOLLOWS)
 
 LONGEST = timedelta(days=366)
 

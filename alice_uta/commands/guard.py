@@ -10,10 +10,10 @@ from alice_uta.core.verdict import Rule
 from alice_uta.reconcile.differences import refresh
 from alice_uta.views.base import AccountsListing, riskiest
 from alice_uta.views.guards import RuleView
-from gateway.api import READ, WRITE, BadInput, Call, Group, Listing, NotFound, Row, about, did_you_mean
+from gateway.api import FOLLOWS, READ, WRITE, BadInput, Call, Group, Listing, NotFound, Row, about, did_you_mean
 from gateway.storage.vault import Proof, Vault
 
-guard = Group("The limits that every push is held to.")
+guard = Group("The limits that every push is held to.", time=FOLLOWS)
 
 Type = Annotated[str, about("As `guard types` lists them.")]
 Symbol = Annotated[str | None, about("For this symbol alone, in place of the account's rule of that type.")]

@@ -1,10 +1,10 @@
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter
-from alice_uta.core.instruments import Mode
+from alice_uta.core.prices import Mode
 from alice_uta.views.base import AccountsResult, framing
-from gateway.api import READ, Group, Moment, Row
+from gateway.api import FOLLOWS, READ, Group, Moment, Row
 
-market = Group("The hours of an account's market.")
+market = Group("The hours of an account's market.", time=FOLLOWS)
 
 
 class ClockLine(Row):

@@ -1,15 +1,17 @@
 """An account at one moment, and what a list of operations would make of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from alice_uta.core.commits import Operation
 from alice_uta.core.cover import Cover, Working, linked_to
 from alice_uta.core.holdings import Holdings
-from alice_uta.core.instruments import ZERO, Quote
 from alice_uta.core.orders import Order
+from alice_uta.core.prices import ZERO, Quote
 from gateway.api.values import plain
+from traderhub.market.money import has_subunit
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,12 @@ class AccountState:
     working: Mapping[str, Order]
     quotes: Mapping[str, Quote]
     cancels_together: bool = False
+
+    @cached_property
+    def next_to_fill(self) -> list[Order]:
+        """In a replay, the market orders that wait for the next open. They fill before any that is placed now."""
+        at_market = (each for each in self.working.values() if each.terms.type == "market")
+        return [each for each in at_market if (quote := self.quotes.get(each.terms.symbol)) and quote.fills_next_bar]
 
     def falling_with(self, order: Order) -> list[Order]:
         """The other orders that a cancel of this one takes with it."""
@@ -44,6 +52,14 @@ class AccountState:
 def is_meant_to_fill(order: Order) -> bool:
     """As opposed to a stop or a linked exit, which stands guard over a position."""
     return not (order.terms.is_stop or order.parent_id)
+
+
+def in_wrong_unit(prices: Iterable[Decimal], quote: Quote | None) -> str | None:
+    """Where a market quotes in pence or cents, a price that is so far above its own was meant in those."""
+    if not (quote and has_subunit(quote.currency) and (high := max(prices, default=ZERO)) >= 20 * quote.price):
+        return None
+    market = f"{quote.symbol} is at {plain(quote.price)} {quote.currency}"
+    return f"{plain(high)} looks like pence or cents, since {market}; prices are in whole {quote.currency}"
 
 
 def conflicts(state: AccountState, operations: Sequence[Operation]) -> Iterator[str]:

@@ -4,8 +4,8 @@ import hashlib
 from datetime import datetime
 from typing import Literal
 
-from alice_uta.core.instruments import Mode
 from alice_uta.core.orders import Terms
+from alice_uta.core.prices import Mode
 from gateway.api.values import Number, Value
 
 Kind = Literal["place", "close", "modify", "cancel"]

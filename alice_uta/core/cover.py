@@ -9,8 +9,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from alice_uta.core.holdings import Position
-from alice_uta.core.instruments import ZERO
 from alice_uta.core.orders import Order, Terms
+from alice_uta.core.prices import ZERO
 from gateway.api.values import plain
 
 Working = Mapping[str, Order]  # by order id

@@ -8,9 +8,9 @@ from pydantic import AwareDatetime
 from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import Kind, Operation
 from alice_uta.core.cover import is_as_good, would_stop
-from alice_uta.core.instruments import ZERO, Mode
 from alice_uta.core.orders import Order, Terms
 from alice_uta.core.preview import cover_losses, held_after, size_of
+from alice_uta.core.prices import ZERO, Mode
 from alice_uta.core.worst_case import Step
 from gateway.api.values import Number, Value, plain, rounded
 

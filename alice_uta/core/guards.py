@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any, Generic, TypeVar
 
 from alice_uta.core.holdings import Holdings
-from alice_uta.core.instruments import HUNDRED
+from alice_uta.core.prices import HUNDRED
 from alice_uta.core.worst_case import Step
 from gateway.api.values import parse_duration, parse_number, plain, rounded, spell_duration
 

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from alice_uta.core.instruments import HUNDRED, ONE, ZERO, AssetClass, Option
 from alice_uta.core.orders import Side
+from alice_uta.core.prices import HUNDRED, ONE, ZERO, Option
 from gateway.api.values import Number, Value, rounded
+from traderhub.market.instruments import AssetClass
 
 FEE_OF_A_FILL = ":fee"  # ends the id of the adjustment for a fee that a fill paid in a third coin
 
@@ -60,6 +61,7 @@ class Holdings(Value):
     cash: Number
     equity: Number
     buying_power: Number
+    balances: dict[str, Number] = {}  # what `cash` is made of, by currency, where it is not all in the account's
     positions: tuple[Position, ...] = ()
     source: str
     as_of: datetime
@@ -105,9 +107,12 @@ class Fill(Value):
 
 
 class CashFlow(Value):
-    """`amount` is positive into the account. A `transfer` is a deposit or a withdrawal, and is no gain or loss."""
+    """`amount` is positive into the account. A `transfer` is a deposit or a withdrawal, and is no gain or loss.
 
-    kind: Literal["transfer", "dividend", "interest", "fee"]
+    A `revaluation` is what cash in another currency has gained.
+    """
+
+    kind: Literal["transfer", "dividend", "interest", "fee", "revaluation"]
     id: str
     at: datetime
     amount: Number
@@ -117,17 +122,18 @@ class CashFlow(Value):
 
 
 class Split(Value):
-    """Each share became `ratio` shares."""
+    """Each share became `ratio` shares. `shares` has the same as new to old, where that is known exactly."""
 
     kind: Literal["split"] = "split"
     id: str
     at: datetime
     symbol: str
     ratio: Number
+    shares: tuple[int, int] | None = None
 
     def applied_to(self, qty: Decimal) -> Decimal:
-        """Rounded, since a ratio such as 1 for 3 has no exact decimal."""
-        return rounded(qty * self.ratio, 12)
+        """An exact split is rounded to a size that can be sold."""
+        return rounded(qty * self.shares[0] / self.shares[1], 8) if self.shares else rounded(qty * self.ratio, 12)
 
 
 class Adjustment(Value):

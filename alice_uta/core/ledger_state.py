@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from alice_uta.core import records
 from alice_uta.core.commits import HASH_LENGTH, LogEntry, Operation, Outcome
 from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Split, move
-from alice_uta.core.instruments import ZERO
 from alice_uta.core.orders import Order
+from alice_uta.core.prices import ZERO
 from alice_uta.core.tally import Mark, Tally
 from gateway.api.values import Number
 
@@ -34,6 +34,7 @@ class LedgerState(BaseModel, defer_build=True):
     cancelling: dict[str, None] = {}  # the working orders whose cancel has been sent
     exits_removed: dict[str, None] = {}  # the commits that removed exits for a sale which may yet fail
     lapsed: dict[str, None] = {}  # grants
+    in_pence: dict[str, None] = {}  # the symbols whose prices format 0.1 recorded so
     currency: str | None = None
     stake: Number | None = None
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from alice_uta.core.cover import Cover, Loss, Stop, linked_to, loss
 from alice_uta.core.holdings import Activity, CashFlow, Split, move
-from alice_uta.core.instruments import ONE, ZERO
 from alice_uta.core.ledger_state import LedgerState
 from alice_uta.core.orders import Order
+from alice_uta.core.prices import ONE, ZERO
 
 
 def lost_cover(

@@ -2,10 +2,12 @@
 
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
 
-from alice_uta.core.instruments import HUNDRED, ZERO, Instrument, Quote, TimeInForce, to_step
+from alice_uta.core.account_state import in_wrong_unit
 from alice_uta.core.orders import OrderType, Terms
+from alice_uta.core.prices import HUNDRED, ZERO, Quote, to_step
 from gateway.api.errors import BadInput, Refused
 from gateway.api.values import Value, plain
+from traderhub.market.instruments import Instrument, TimeInForce
 
 
 class Abilities(Value):
@@ -23,6 +25,8 @@ class Abilities(Value):
 def fit(terms: Terms, instrument: Instrument, abilities: Abilities, quote: Quote | None) -> Terms:
     """Sizes round down and prices round in the owner's favour. Nothing is ever rounded up to a minimum."""
     _check_sense(terms)
+    if mistake := in_wrong_unit(terms.prices, quote):
+        raise Refused(mistake, "divide it by 100", code="wrong-unit")
     _check_legs(terms, quote)
     _check_abilities(terms, abilities)
     terms = _fit_prices(terms, instrument)

@@ -6,8 +6,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from alice_uta.core.instruments import ZERO, Quote, TimeInForce
+from alice_uta.core.prices import ZERO, Quote
 from gateway.api.values import Number, Value, plain
+from traderhub.market.instruments import TimeInForce
 
 Side = Literal["buy", "sell"]
 OrderType = Literal["market", "limit", "stop", "stop-limit", "trailing"]
@@ -59,6 +60,10 @@ class Terms(Value):
     @property
     def is_stop(self) -> bool:
         return self.has_trigger and not self.takes_profit
+
+    @property
+    def prices(self) -> list[Decimal]:
+        return [each for each in (self.limit_price, self.stop_price, self.take_profit, self.stop_loss) if each]
 
     @property
     def sign(self) -> int:

@@ -7,8 +7,8 @@ from decimal import Decimal
 from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import Operation
 from alice_uta.core.cover import Loss, loss
-from alice_uta.core.instruments import ZERO, Quote
 from alice_uta.core.orders import Order, Terms
+from alice_uta.core.prices import ZERO, Quote
 
 
 @dataclass(frozen=True)

@@ -100,6 +100,7 @@ class OrderSeen(Value):
     order: Order
     hash: str | None = None  # None for an order from outside Alice
     is_exit: bool | None = None  # whether it was placed to leave a position, where its push could tell
+    whole_units: bool = False  # in format 0.1, prices could be in pence
 
 
 class ActivitySeen(Value):

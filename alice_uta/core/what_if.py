@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from alice_uta.core.holdings import Position
-from alice_uta.core.instruments import HUNDRED
+from alice_uta.core.prices import HUNDRED
 from gateway.api.errors import BadInput
 from gateway.api.values import parse_number
 

@@ -11,8 +11,8 @@ from decimal import Decimal
 from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import Operation
 from alice_uta.core.cover import Working
-from alice_uta.core.instruments import HUNDRED, ZERO, Quote
 from alice_uta.core.orders import Order, Terms
+from alice_uta.core.prices import HUNDRED, ZERO, Quote
 
 
 @dataclass(frozen=True)
@@ -98,23 +98,28 @@ class _Account:
         self._claims: dict[str, dict[str, _Claim]] = {}
         for order in state.working.values():
             parent = state.working.get(order.parent_id or "")
-            if not parent or parent.filled_qty:  # a leg is held until its entry fills
+            if order in state.next_to_fill:
+                self._trade(order.terms, order.remaining or ZERO)
+            elif not parent or parent.filled_qty:  # a leg is held until its entry fills
                 self._claim(order.order_id, order.terms, order.filled_qty, order.parent_id)
         self._gross = {symbol: self._larger_side(symbol) for symbol in {*self._held, *self._claims}}
 
     def take(self, index: int, operation: Operation) -> Step:
         terms, symbol = operation.terms, operation.symbol
         quote, order = self._state.quotes.get(symbol), self._state.working.get(operation.order_id or "")
+        if order in self._state.next_to_fill and order:
+            self._trade(order.terms, -(order.remaining or ZERO))
         claims, held = self._claims.setdefault(symbol, {}), self._held.get(symbol, ZERO)
         replaced = claims.pop(operation.order_id or "", None)
         twin = claim = None
+        waiting = (each.order_id for each in self._state.next_to_fill if each != order and _same(each.terms, terms))
         if operation.kind != "cancel":
-            twin = next((other.name for other in claims.values() if _same(other.terms, terms)), None)
+            twin = next((other.name for other in claims.values() if _same(other.terms, terms)), next(waiting, None))
             name = operation.order_id or f"operation {index + 1}"
             claim = self._claim(name, terms, order.filled_qty if order else ZERO, order.parent_id if order else None)
-            if terms.type == "market" and not order:
+            if terms.type == "market" and (not order or order in self._state.next_to_fill):
                 del claims[name]
-                self._held[symbol] = held + terms.sign * claim.qty
+                self._trade(terms, claim.qty)
                 for leg in terms.legs(claim.qty):
                     self._claim(f"the {leg.type} leg of {name}", leg, ZERO, name)
         self._gross[symbol] = self._larger_side(symbol)
@@ -132,6 +137,9 @@ class _Account:
             shrinks_position=terms.sign * held < 0,
             is_exit=claim is not None and self._is_exit(claim, -terms.sign * held),
         )
+
+    def _trade(self, terms: Terms, qty: Decimal) -> None:
+        self._held[terms.symbol] = self._held.get(terms.symbol, ZERO) + terms.sign * qty
 
     def _claim(self, name: str, terms: Terms, filled: Decimal, parent_id: str | None) -> _Claim:
         quote = self._state.quotes.get(terms.symbol)

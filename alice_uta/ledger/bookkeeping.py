@@ -1,22 +1,36 @@
 """Lots and totals, kept in the ledger's index as each record is folded, and rebuilt with it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from decimal import Decimal
 
 from alice_uta.core import records
 from alice_uta.core.commits import LogEntry
 from alice_uta.core.holdings import FEE_OF_A_FILL, Activity, Adjustment, CashFlow, Fill, Split
-from alice_uta.core.instruments import ONE, ZERO
-from alice_uta.ledger.lots import OUTSIDE, OWN, UNKNOWN, Amount, Closed, Decision, Lot, Matched, fee_of, match
-from alice_uta.ledger.periods import Span, day_of
+from alice_uta.core.prices import ONE, ZERO
+from alice_uta.ledger.lots import (
+    OUTSIDE,
+    OWN,
+    UNKNOWN,
+    Closed,
+    Decision,
+    Lot,
+    Matched,
+    after_split,
+    fee_of,
+    in_own_currency,
+    match,
+)
+from alice_uta.ledger.periods import Span
 from alice_uta.ledger.rollup import Execute, Rollup
+from traderhub.market.money import Amount
 
 NO_SYMBOL = "(account)"
 
 # By the day on which it happened. The second is the first without its symbols and authors, and is far shorter.
 EARNED = Rollup("earned", ("currency", "symbol", "author"), ("realized", "fees", "income"))
 EARNED_IN_ALL = Rollup("earned_in_all", ("currency",), EARNED.measures)
+REVALUED = Rollup("revalued", ("currency",), ("gain",))  # cash in other currencies
 
 # By the day of the decision behind it.
 HELD = Rollup("held", ("currency", "symbol", "author"), ("qty", "cost"))
@@ -25,7 +39,7 @@ DECIDED = Rollup(
 )
 
 TABLES = f"""
-    {EARNED.table} {EARNED_IN_ALL.table} {HELD.table} {DECIDED.table}
+    {EARNED.table} {EARNED_IN_ALL.table} {REVALUED.table} {HELD.table} {DECIDED.table}
     CREATE TABLE lots (symbol TEXT, number INTEGER, body TEXT, PRIMARY KEY (symbol, number)) WITHOUT ROWID;
     CREATE TABLE trades (number INTEGER PRIMARY KEY, at REAL, symbol TEXT COLLATE NOCASE, hash TEXT, opened TEXT,
         realized TEXT);
@@ -52,12 +66,12 @@ _BEHIND = """
 class Bookkeeper:
     """A gain goes to the author who opened the lot, and a fee to the one whose order paid it."""
 
-    def __init__(self, execute: Execute) -> None:
-        self._execute = execute
+    def __init__(self, execute: Execute, day_of: Callable[[datetime], date]) -> None:
+        self._execute, self._day_of = execute, day_of
 
     def see_entry(self, record: records.Record, entry: LogEntry) -> None:
         commit = entry.commit
-        day = day_of(at := commit.market_time or commit.at)
+        day = self._day_of(at := commit.market_time or commit.at)
         if record.type == "committed":
             for reverted in {operation.reverts for operation in commit.operations} - {None}:
                 self._execute("INSERT INTO reverts VALUES (?, ?)", reverted, entry.hash)
@@ -87,7 +101,7 @@ class Bookkeeper:
                 self._cash_flow(activity)
 
     def _fill(self, number: int, fill: Fill) -> None:
-        day, fee = day_of(fill.at), fee_of(fill)
+        day, fee = self._day_of(fill.at), fee_of(fill)
         decision = self._decision(fill.order_id, day)
         closed, _, opened = self._move(number, Lot.of(fill, decision, fee.value if fee.currency == OWN else ZERO))
         self._book(day, fill.symbol, decision, "fees", fee)
@@ -101,7 +115,7 @@ class Bookkeeper:
 
     def _realize(self, trade: int, closed: Closed) -> None:
         gain, decision, at = closed.realized, closed.lot.decision, closed.by.opened_at
-        self._earn(day_of(at), closed.lot.symbol, decision.author, "realized", gain)
+        self._earn(self._day_of(at), closed.lot.symbol, decision.author, "realized", gain)
         won = int(gain.value > closed.fees)
         DECIDED.add(self._execute, decision.day, gain.currency, decision.author, realized=gain.value, closed=1, won=won)
         row = (at.timestamp(), closed.lot.symbol, trade, closed.model_dump_json())
@@ -112,7 +126,7 @@ class Bookkeeper:
 
         What goes for any other reason goes at its cost, and is noted, since its gain or loss is not known.
         """
-        day = day_of(change.at)
+        day = self._day_of(change.at)
         move = Lot.of(change.but(price=ZERO) if change.reason == "expiry" else change, Decision(day=day))
         closed, _, opened = self._move(number, move)
         is_priced = move.currency != UNKNOWN and change.reason != "other"
@@ -132,15 +146,15 @@ class Bookkeeper:
             )
             for lot, decision in zip(spent, deciders, strict=True):
                 symbol, decision = payer or (change.symbol, decision)
-                self._book(day, symbol, decision, "fees", lot.basis._replace(value=abs(lot.basis.value)))
+                self._book(day, symbol, decision, "fees", abs(lot.basis))
 
     def _recount_fee(self, fill_id: str) -> tuple[str, Decision] | None:
         """Take back a fill's fee, which now counts as the coins that paid it. Returns whose fee it is."""
         for (body,) in self._execute("SELECT body FROM activities WHERE id = ?", fill_id):
             fill = Fill.model_validate_json(body)
-            day, fee = day_of(fill.at), fee_of(fill)
+            day, fee = self._day_of(fill.at), fee_of(fill)
             decision = self._decision(fill.order_id, day)
-            self._book(day, fill.symbol, decision, "fees", fee._replace(value=-fee.value))
+            self._book(day, fill.symbol, decision, "fees", -fee)
             if fee.currency != OWN:  # or reports would ask for the coin's rate
                 EARNED.forget_if_none(self._execute, "fees", day, fee.currency, fill.symbol, decision.author)
                 EARNED_IN_ALL.forget_if_none(self._execute, "fees", day, fee.currency)
@@ -149,9 +163,12 @@ class Bookkeeper:
         return None
 
     def _cash_flow(self, flow: CashFlow) -> None:
-        amount, day = Amount.of(flow.amount, flow.currency, flow.fx), day_of(flow.at)
+        amount, day = in_own_currency(flow.amount, flow.currency, flow.fx), self._day_of(flow.at)
         if flow.kind == "transfer":
             self._transfer(flow.at, amount)
+            return
+        if flow.kind == "revaluation":
+            REVALUED.add(self._execute, day, amount.currency, gain=amount.value)
             return
         measure, sign = ("fees", -1) if flow.kind == "fee" else ("income", 1)
         holders, value = self._holders(flow.symbol), sign * amount.value
@@ -186,9 +203,18 @@ class Bookkeeper:
         execute, symbol, ratio = self._execute, split.symbol, str(split.ratio)
         row = (split.at.timestamp(), symbol, ratio, number)
         execute("INSERT INTO splits SELECT ?, ?, ?, ?, coalesce(max(number), 0) FROM entries", *row)
-        restated = "json_set(body, '$.qty', decimal_mul(json_extract(body, '$.qty'), ?))"
-        execute(f"UPDATE lots SET body = {restated} WHERE symbol = ?", ratio, symbol)
-        execute(f"UPDATE {HELD.name} SET qty = decimal_mul(qty, ?) WHERE symbol = ?", ratio, symbol)
+        lots = {
+            place: Lot.model_validate_json(body)
+            for place, body in execute("SELECT number, body FROM lots WHERE symbol = ?", symbol)
+        }
+        for (place, lot), qty in zip(lots.items(), after_split([lot.qty for lot in lots.values()], split), strict=True):
+            execute(
+                "UPDATE lots SET body = ? WHERE symbol = ? AND number = ?",
+                lot.but(qty=qty).model_dump_json(),
+                symbol,
+                place,
+            )
+            HELD.add(execute, lot.decision.day, lot.carried.currency, symbol, lot.decision.author, qty=qty - lot.qty)
 
     def _move(self, number: int, move: Lot) -> Matched:
         execute, symbol, reached = self._execute, move.symbol, [0]
@@ -226,5 +252,5 @@ class Bookkeeper:
 
     def _decision(self, order_id: str, otherwise: date) -> Decision:
         for hash, author, at in self._execute(_BEHIND, order_id):
-            return Decision(hash=hash, author=author, day=day_of(datetime.fromisoformat(at)))
+            return Decision(hash=hash, author=author, day=self._day_of(datetime.fromisoformat(at)))
         return Decision(day=otherwise)

@@ -7,10 +7,11 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from alice_uta.core.holdings import Fill
-from alice_uta.core.instruments import ONE
+from alice_uta.core.prices import ONE
 from alice_uta.ledger.ledger import Ledger
-from alice_uta.ledger.lots import Amount, Closed, Lot
+from alice_uta.ledger.lots import Closed, Lot
 from alice_uta.ledger.periods import Span
+from traderhub.market.money import Amount
 
 
 class Trade(NamedTuple):
@@ -113,9 +114,9 @@ def _newest(
     ledger: Ledger, table: str, query: str, span: Span, symbol: str | None, count: int | None
 ) -> tuple[list[tuple[str, ...]], int]:
     tests: dict[str, object] = {"symbol = ?": symbol} if symbol else {}
-    if not span.is_all:
-        tests |= zip((f"{table}.at >= ?", f"{table}.at < ?"), span.seconds, strict=True)
-    where, order = f"WHERE {' AND '.join(tests)}" if tests else "", f"{table}.at DESC, {table}.number DESC"
     with ledger.reading():
+        if not span.is_all:
+            tests |= zip((f"{table}.at >= ?", f"{table}.at < ?"), span.seconds(ledger.days.zone), strict=True)
+        where, order = f"WHERE {' AND '.join(tests)}" if tests else "", f"{table}.at DESC, {table}.number DESC"
         rows = ledger.execute(f"{query} {where} ORDER BY {order} LIMIT ?", *tests.values(), count or -1)
         return rows, ledger.execute(f"SELECT count(*) FROM {table} {where}", *tests.values())[0][0]

@@ -1,6 +1,8 @@
 """One account's journal, folded into a `LedgerState`, with its finished commits, orders and fills in an index."""
 
 import contextlib
+from collections.abc import Callable
+from datetime import UTC, tzinfo
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,8 @@ from alice_uta.core.commits import LogEntry, Operation
 from alice_uta.core.holdings import Fill
 from alice_uta.core.ledger_state import LedgerState
 from alice_uta.core.orders import Order
-from alice_uta.ledger import bookkeeping
+from alice_uta.ledger import bookkeeping, older_records
+from alice_uta.ledger.periods import Days
 from gateway.api import AliceError
 from gateway.storage.projection import Projection
 
@@ -30,12 +33,22 @@ class Ledger(Projection[LedgerState, records.Record]):
         {bookkeeping.TABLES}
     """
 
-    def __init__(self, folder: Path, cache: Path) -> None:
+    def __init__(self, folder: Path, cache: Path, zone: Callable[[], tzinfo | None] = lambda: UTC) -> None:
         super().__init__(folder / "ledger.jsonl", cache / "ledger.sqlite")
         self.repair_hint = f"the owner can run: alice-uta git repair --account {folder.name}"
-        self._bookkeeper = bookkeeping.Bookkeeper(self.execute)
+        self.days = Days(zone)
+        self._bookkeeper = bookkeeping.Bookkeeper(self.execute, self.days.of)
+
+    def variant(self) -> str:
+        return self.days.name()
+
+    def append(self, *new: records.Record) -> None:
+        super().append(*map(older_records.marked, new))
 
     def apply(self, record: records.Record) -> None:
+        if symbol := older_records.newly_in_pence(record, self._state):
+            self._restate_orders(symbol)
+        record = older_records.in_whole_units(record, self._state)
         if entry := self._state.apply(record):
             row = (
                 entry.number,
@@ -63,6 +76,18 @@ class Ledger(Projection[LedgerState, records.Record]):
                 self._bookkeeper.see_activity(added[0][0], activity)
             if added and activity.kind == "fill":
                 self._enlist("activities", added[0][0], activity.symbol)
+
+    def _restate_orders(self, symbol: str) -> None:
+        self._state.in_pence[symbol] = None
+        for order in self.select(
+            Order, "SELECT body FROM orders WHERE json_extract(body, '$.terms.symbol') = ?", symbol
+        ):
+            order = older_records.order_in_whole_units(order)
+            self.execute(
+                "UPDATE orders SET body = ? WHERE id = ?", order.model_dump_json(exclude_none=True), order.order_id
+            )
+            if order.order_id in self._state.working:
+                self._state.working[order.order_id] = order
 
     def _enlist(self, table: str, number: int, *symbols: str) -> None:
         for name in {f"{table}:", *(f"{table}:{symbol.upper()}" for symbol in symbols)}:

@@ -6,9 +6,10 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from alice_uta.core.holdings import Adjustment, Fill, Position
-from alice_uta.core.instruments import ZERO
-from gateway.api.values import Number, Value
+from alice_uta.core.holdings import Adjustment, Fill, Position, Split
+from alice_uta.core.prices import ZERO
+from gateway.api.values import Number, Value, rounded
+from traderhub.market.money import Amount
 
 OWN = ""  # stands for the account's currency, which a ledger does not name
 UNKNOWN = "?"  # the currency of a gain on a holding whose cost the broker does not know
@@ -16,14 +17,9 @@ MARGINED = "~"  # the currency of a future's cost, which is never paid, so that 
 OUTSIDE = "(outside)"  # the author of whatever no commit is behind
 
 
-class Amount(NamedTuple):
-    value: Decimal
-    currency: str
-
-    @classmethod
-    def of(cls, value: Decimal, currency: str, fx: Decimal | None) -> "Amount":
-        """In the account's currency, unless there was no rate."""
-        return cls(value, currency) if fx is None else cls(value * fx, OWN)
+def in_own_currency(value: Decimal, currency: str, fx: Decimal | None) -> Amount:
+    """In the account's currency, unless there was no rate."""
+    return Amount(value, currency) if fx is None else Amount(value * fx, OWN)
 
 
 class Decision(Value):
@@ -66,7 +62,7 @@ class Lot(Value):
 
     @property
     def basis(self) -> Amount:
-        return Amount.of(self.cost, self.currency, self.fx)
+        return in_own_currency(self.cost, self.currency, self.fx)
 
     @property
     def carried(self) -> Amount:
@@ -100,7 +96,7 @@ class Closed(Value):
         No cash was paid for a future, so all of its gain counts at the rate of its close.
         """
         if self.lot.is_margined and self.lot.currency != UNKNOWN:
-            return Amount.of(-self.by.cost - self.lot.cost, self.lot.currency, self.by.fx)
+            return in_own_currency(-self.by.cost - self.lot.cost, self.lot.currency, self.by.fx)
         if self.lot.fx is None or self.by.fx is None:
             return Amount(-self.by.cost - self.lot.cost, self.lot.currency)
         return Amount(-self.by.basis.value - self.lot.basis.value, OWN)
@@ -131,6 +127,14 @@ def match(oldest_first: Iterable[Lot], move: Lot) -> Matched:
     return Matched(closed, None, move)
 
 
+def after_split(sizes: list[Decimal], split: Split) -> list[Decimal]:
+    """The largest lot takes what rounding leaves over, so that they add up to the position."""
+    restated = [rounded(size * split.ratio, 14) for size in sizes]
+    if restated:
+        restated[sizes.index(max(sizes, key=abs))] += split.applied_to(sum(sizes, ZERO)) - sum(restated)
+    return restated
+
+
 def _is_margined(move: Fill | Adjustment) -> bool:
     """Format 0.1 did not say. There, a future is an exchange's contract whose symbol has no strike."""
     if move.is_margined is not None:
@@ -141,10 +145,10 @@ def _is_margined(move: Fill | Adjustment) -> bool:
 def fee_of(fill: Fill) -> Amount:
     """A fee that is taken out of the coin is worth the fill's own price."""
     if fill.fee_currency == fill.currency:
-        return Amount.of(fill.fee, fill.currency, fill.fx)
+        return in_own_currency(fill.fee, fill.currency, fill.fx)
     if abs(fill.position_change) != fill.qty:
-        return Amount.of(fill.fee * fill.price * fill.multiplier, fill.currency, fill.fx)
-    return Amount.of(fill.fee, fill.fee_currency, fill.fee_fx) if fill.fee else Amount(ZERO, OWN)
+        return in_own_currency(fill.fee * fill.price * fill.multiplier, fill.currency, fill.fx)
+    return in_own_currency(fill.fee, fill.fee_currency, fill.fee_fx) if fill.fee else Amount(ZERO, OWN)
 
 
 def gain_on(qty: Decimal, cost: Amount, position: Position | None) -> Amount | None:
@@ -153,7 +157,7 @@ def gain_on(qty: Decimal, cost: Amount, position: Position | None) -> Amount | N
         return None
     worth = qty * position.price * position.multiplier
     if cost.currency not in (OWN, MARGINED):
-        return cost._replace(value=worth - cost.value)
+        return Amount(worth - cost.value, cost.currency)
     if position.fx is None:
         return None
     return Amount(

@@ -1,8 +1,9 @@
-"""Stretches of days, and the fewest whole years, months, weeks and days that make one up. Days are UTC."""
+"""Stretches of days, and the fewest whole years, months, weeks and days that make one up."""
 
-from collections.abc import Iterator, Sequence
+import time as clock
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Literal, get_args
 
 from gateway.api.errors import BadInput
@@ -22,12 +23,19 @@ _NESTING: dict[Grain, Sequence[Grain]] = {
 _LONGEST = {"year": 366, "month": 31, "week": 7, "day": 1}
 
 
-def day_of(moment: datetime) -> date:
-    return moment.astimezone(UTC).date()
+class Days:
+    """Turns times into an account's days. The zone is read afresh only by `name`, so one fold sees one zone."""
 
+    def __init__(self, zone: Callable[[], tzinfo | None]) -> None:
+        self._read = zone
+        self.zone: tzinfo | None = UTC
 
-def midnight(day: date) -> datetime:
-    return datetime.combine(day, time(), UTC)
+    def name(self) -> str:
+        self.zone = self._read()
+        return str(self.zone or (clock.timezone, clock.tzname))
+
+    def of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
 
 
 def start_of(day: date, grain: Grain) -> date:
@@ -67,10 +75,9 @@ class Span:
         first, last = (min(max(day, _FIRST), _LAST) for day in (self.since or _FIRST, self.until or _LAST))
         return first, last + DAY
 
-    @property
-    def seconds(self) -> tuple[float, float]:
-        start, end = self.days
-        return midnight(start).timestamp(), midnight(end).timestamp()
+    def seconds(self, zone: tzinfo | None) -> tuple[float, float]:
+        start, end = (datetime.combine(day, time(), zone).timestamp() for day in self.days)
+        return start, end
 
     def pieces(self, largest: Grain) -> Iterator[tuple[Grain, date, date]]:
         """Runs of whole periods, each with its first day and the one after its last."""

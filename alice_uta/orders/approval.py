@@ -6,7 +6,7 @@ from alice_uta.accounts.account import Account
 from alice_uta.core import records
 from alice_uta.core.commits import LogEntry
 from alice_uta.core.grants import worth
-from alice_uta.core.instruments import ZERO
+from alice_uta.core.prices import ZERO
 from alice_uta.core.verdict import Refusal
 from alice_uta.orders import exits
 from alice_uta.orders.authority import Authority, Prices, grants_of, moves, objections

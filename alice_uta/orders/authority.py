@@ -10,7 +10,7 @@ from alice_uta.accounts.account import Account
 from alice_uta.core import records
 from alice_uta.core.commits import Operation
 from alice_uta.core.grants import Grant
-from alice_uta.core.instruments import HUNDRED, ZERO, Quote
+from alice_uta.core.prices import HUNDRED, ZERO, Quote
 from alice_uta.core.worst_case import Step
 from alice_uta.orders import staging
 from alice_uta.orders.review import Review, why_halted

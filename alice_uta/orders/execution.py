@@ -125,7 +125,8 @@ def _send_all(
             (order, None) if is_last else _wait_for(account, steps[index], order, must_fill=index in must_fill)
         )
         is_new = steps[index].operation.kind != "cancel"
-        differences.see(order, entry.hash if is_new else None, is_exit=steps[index].is_exit if is_new else None)
+        is_exit = None if steps[index].is_exit and _fills_later(steps[index]) else steps[index].is_exit
+        differences.see(order, entry.hash if is_new else None, is_exit=is_exit if is_new else None)
         if is_last or (obstacle := obstacle or lapse(steps[index + 1])):
             return differences, obstacle
         intent = _intent(account, entry, index + 1)
@@ -165,7 +166,7 @@ def _outcome(operation: Operation, answer: Order | Exception) -> tuple[Outcome, 
 def _wait_for(account: Account, step: Step, order: Order, *, must_fill: bool) -> tuple[Order, str | None]:
     """Later operations count on a cancel, and on some fills. Returns the order, and why they may not follow."""
     is_cancel = step.operation.kind == "cancel"
-    if not (is_cancel or must_fill):
+    if not (is_cancel or (must_fill and not _fills_later(step))):
         return order, None
     deadline, pause = time.monotonic() + (WAIT_SECONDS if account.broker.is_outside else 0), 0.05
     while order.is_working and time.monotonic() < deadline:
@@ -188,6 +189,11 @@ def _wait_for(account: Account, step: Step, order: Order, *, must_fill: bool) ->
         if known and order.filled_qty > known.filled_qty
         else None,
     )
+
+
+def _fills_later(step: Step) -> bool:
+    """In a replay nothing fills until the clock moves, and then in its turn. What it was to close is not held yet."""
+    return bool(step.quote and step.quote.fills_next_bar)
 
 
 def _conclude(account: Account, entry: LogEntry, differences: Differences, stopped_by: str | None) -> None:

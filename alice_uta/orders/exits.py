@@ -10,8 +10,8 @@ from alice_uta.core import records
 from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import ALICE, LogEntry, Operation
 from alice_uta.core.cover import Cover, Loss, linked_to, room_for
-from alice_uta.core.instruments import ZERO
 from alice_uta.core.orders import Order
+from alice_uta.core.prices import ZERO
 from alice_uta.core.worst_case import steps
 from alice_uta.orders import staging
 from alice_uta.orders.execution import execute

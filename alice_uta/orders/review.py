@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from alice_uta.accounts.account import Account
-from alice_uta.core.account_state import AccountState
+from alice_uta.core.account_state import AccountState, in_wrong_unit
 from alice_uta.core.commits import LogEntry, Operation
 from alice_uta.core.guard_types import guard_named
 from alice_uta.core.guards import Context
-from alice_uta.core.instruments import Quote
 from alice_uta.core.ledger_state import LedgerState, stage_of
 from alice_uta.core.preview import cover_losses
+from alice_uta.core.prices import Quote
 from alice_uta.core.verdict import Refusal, Rule, Verdict, judge
 from alice_uta.orders import staging
 from alice_uta.reconcile.differences import refresh
@@ -62,6 +62,10 @@ def review_commit(account: Account, entry: LogEntry, state: AccountState | None 
     reviewed = review(account, commit.operations, state or state_of(account, commit.operations))
     with account.ledger.reading() as book:
         reviewed.verdict.refusals[:0] = _overtaken(book.split_since.get(entry.hash, ()))
+    units = (in_wrong_unit([price], reviewed.state.quotes.get(symbol)) for symbol, price in commit.prices.items())
+    reviewed.verdict.refusals[:0] = (
+        Refusal("conflict", f"it was made at another price: {each}") for each in units if each
+    )
     reviewed.verdict.refusals.extend(
         Refusal("conflict", f"it would now mean {loss}, which is more than it said")
         for loss in cover_losses(reviewed.state, commit.operations)

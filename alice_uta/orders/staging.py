@@ -9,11 +9,12 @@ from alice_uta.core import records
 from alice_uta.core.account_state import AccountState, conflicts
 from alice_uta.core.commits import HASH_LENGTH, Commit, LogEntry, Operation
 from alice_uta.core.cover import linked_to, room_for
-from alice_uta.core.instruments import ZERO, Instrument, Quote, TimeInForce
 from alice_uta.core.order_rules import fit, require_untriggered
 from alice_uta.core.orders import Order, Terms
 from alice_uta.core.preview import cover_losses
+from alice_uta.core.prices import ZERO, Quote
 from gateway.api import BadInput, NotFound, Refused, plain
+from traderhub.market.instruments import Instrument, TimeInForce
 
 MAX_OPERATIONS = 500
 MAX_PENDING = 2000  # for each author, so that a looping agent cannot bury the owner
@@ -38,6 +39,8 @@ def _placing(account: Account, instrument: Instrument, terms: Terms) -> Operatio
 
 def _reduces(account: Account, terms: Terms, staged: Sequence[Operation]) -> bool:
     is_opened = any(each.symbol == terms.symbol and each.terms.side != terms.side for each in staged)
+    entries = (each.terms for each in account.ledger.working().values() if each.terms.type == "market")
+    is_opened = is_opened or any(each.symbol == terms.symbol and each.side != terms.side for each in entries)
     held = ZERO if terms.reduce_only or is_opened else account.broker.quantities([terms.symbol])[terms.symbol]
     return terms.reduce_only or is_opened or terms.sign * held < 0
 
@@ -163,7 +166,7 @@ def commit(
         operations=operations,
         prices=prices,
         uncovers={loss.symbol: loss.weakened for loss in cover_losses(state, operations)},
-        market_time=state.holdings.as_of if account.mode == "sim" else None,
+        market_time=None if account.time.is_real else state.holdings.as_of,
     )
     made, digest = account.with_unique_hash(draft)
     with account.ledger.reading() as book:

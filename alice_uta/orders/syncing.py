@@ -11,10 +11,10 @@ from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.core.commits import LogEntry
 from alice_uta.core.cover import Cover, loss
 from alice_uta.core.holdings import Holdings
-from alice_uta.core.instruments import ZERO
+from alice_uta.core.prices import ZERO
 from alice_uta.orders import exits
 from alice_uta.orders.authority import has_expired
-from alice_uta.reconcile.differences import sync
+from alice_uta.reconcile.differences import Act, sync
 from alice_uta.settings import Grants
 from gateway import wire
 from gateway.api import AliceError, Clock, Service, plain
@@ -72,10 +72,10 @@ class Syncing(Service):
         turns.failures, turns.last_with_positions = 0, now if with_positions else turns.last_with_positions
 
 
-def reconcile(account: Account, *, with_positions: bool = False) -> LogEntry | None:
+def reconcile(account: Account, *, with_positions: bool = False, act: Act | None = None) -> LogEntry | None:
     """Sync, and then do what the news calls for. Returns the `[sync]` entry, if anything had changed."""
     with account.exclusive():
-        entry = sync(account, with_positions=with_positions)
+        entry = sync(account, with_positions=with_positions, act=act)
         exits.tend(account)
     for grant in account.config.get(Grants).grants:
         if grant.account == account.id:
@@ -105,7 +105,7 @@ def _watch_stops(account: Account, holdings: Holdings) -> None:
 
 def _interval(account: Account, *, is_first: bool) -> timedelta | None:
     """None for an account that needs nothing or cannot be reached, whose broker is then not even loaded."""
-    is_sim = account.mode == "sim"
+    is_sim = not account.time.is_real
     if account.is_locked or not (account.ledger.journal.path.exists() if is_sim else may_connect(account)):
         return None
     with account.ledger.reading() as book:

@@ -8,13 +8,14 @@ from decimal import Decimal
 from alice_uta.accounts.account import Account
 from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import Operation
-from alice_uta.core.instruments import HUNDRED, ONE, ZERO, Instrument
 from alice_uta.core.orders import Order, Terms
+from alice_uta.core.prices import HUNDRED, ONE, ZERO
 from alice_uta.orders import staging
 from alice_uta.orders.pending import waiting
 from alice_uta.plans.targets import Friction
 from alice_uta.reconcile.differences import refresh
 from gateway.api import Refused, Unavailable
+from traderhub.market.instruments import Instrument
 
 HEADROOM = Decimal("0.005")  # for the spread, fees and the next tick, where the prices are not the simulator's
 
@@ -85,4 +86,4 @@ def friction(account: Account) -> Friction:
     costs = account.settings.costs
     share = (1 + costs.slippage_percent / HUNDRED) * (1 + costs.fee_percent / HUNDRED) - 1
     rounding = Decimal("0.01") if costs.fee_percent else ZERO
-    return Friction(costs.fee + rounding, share + (ZERO if account.mode == "sim" else HEADROOM))
+    return Friction(costs.fee + rounding, share + (ZERO if account.simulator else HEADROOM))

@@ -8,13 +8,14 @@ from itertools import pairwise
 from alice_uta.accounts.account import Account
 from alice_uta.core.cover import would_stop
 from alice_uta.core.holdings import Position
-from alice_uta.core.instruments import HUNDRED, ONE, ZERO, Instrument, to_step
 from alice_uta.core.orders import Terms
+from alice_uta.core.prices import HUNDRED, ONE, ZERO, to_step
 from alice_uta.orders import staging
 from alice_uta.plans.plan import Plan
 from alice_uta.reports.valuing import Valuer
 from gateway.api import AliceError, NotFound, Refused, plain
 from gateway.api.values import rounded
+from traderhub.market.instruments import Instrument
 
 ATR_DAYS = 14
 ATR_LOOK_BACK = timedelta(days=365)

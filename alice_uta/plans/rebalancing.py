@@ -4,10 +4,10 @@ from decimal import Decimal
 
 from alice_uta.accounts.account import Account
 from alice_uta.core.account_state import AccountState, is_meant_to_fill
-from alice_uta.core.instruments import HUNDRED, ZERO, Instrument
 from alice_uta.core.order_rules import smallest_size
 from alice_uta.core.orders import Order
 from alice_uta.core.preview import is_at_market
+from alice_uta.core.prices import HUNDRED, ZERO
 from alice_uta.core.worst_case import entries
 from alice_uta.orders.staging import MAX_OPERATIONS
 from alice_uta.plans import targets
@@ -16,6 +16,7 @@ from alice_uta.plans.targets import Aim, Target
 from alice_uta.plans.weights import CASH, Weights
 from gateway.api import BadInput, Refused, plain
 from gateway.api.values import rounded
+from traderhub.market.instruments import Instrument
 
 
 def rebalance(account: Account, weights: Weights, tolerance: Decimal, *, sell_others: bool, fractional: bool) -> Plan:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from alice_uta.accounts.account import Account
 from alice_uta.core.commits import LogEntry
-from alice_uta.core.instruments import ZERO
+from alice_uta.core.prices import ZERO
 from alice_uta.ledger import books
 from alice_uta.ledger.books import Trade
 from alice_uta.orders import staging

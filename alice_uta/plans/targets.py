@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import NamedTuple
 
-from alice_uta.core.instruments import HUNDRED, ZERO, to_step
 from alice_uta.core.orders import Side
+from alice_uta.core.prices import HUNDRED, ZERO, to_step
 from gateway.api.values import plain, rounded
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
-from alice_uta.core.instruments import HUNDRED, ONE, ZERO
+from alice_uta.core.prices import HUNDRED, ONE, ZERO
 from gateway.api import BadInput
 from gateway.api.values import parse_number
 from gateway.formats.cells import is_blank

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from alice_uta.accounts.account import Account
 from alice_uta.brokers.interface import FORGOTTEN
@@ -14,6 +15,19 @@ from alice_uta.core.orders import Order
 from alice_uta.core.tally import DAY
 from alice_uta.reconcile import drift, proof
 from gateway.api import AliceError, plain
+from gateway.api.values import rounded
+
+
+class Act(NamedTuple):
+    """What someone did to a simulated market, for the log.
+
+    One that `is_routine` is logged only if anything came of it.
+    """
+
+    by: str
+    what: str
+    symbol: str | None = None
+    is_routine: bool = False
 
 
 class Differences:
@@ -89,11 +103,11 @@ class Differences:
                     self.settle(entry, index, found)
 
     def record(
-        self, *then: records.Record, first: Sequence[records.Record] = (), as_sync: bool = False
+        self, *then: records.Record, first: Sequence[records.Record] = (), as_sync: bool = False, act: Act | None = None
     ) -> LogEntry | None:
         """Write it all. With `as_sync`, any change also gets a `[sync]` entry in the log, which is returned."""
         changes = list(self._describe()) if as_sync else []
-        marker = [self._sync_marker(changes)] if changes else []
+        marker = [self._sync_marker(changes, act)] if changes or (act and not act.is_routine) else []
         lost = self._lost_cover()
         self._ledger.append(
             *first,
@@ -164,19 +178,32 @@ class Differences:
             yield order.terms.symbol, f"{order.order_id} {fate}{fill} ({order.terms})"
         for activity in self._activities.values():
             if isinstance(activity, Split):
-                yield activity.symbol, f"{activity.symbol} split {plain(activity.ratio)} for 1"
+                yield (
+                    activity.symbol,
+                    "{} split {} for {}".format(activity.symbol, *(activity.shares or (plain(activity.ratio), 1))),
+                )
             elif isinstance(activity, Adjustment):
                 yield activity.symbol, f"{activity.symbol} changed by {plain(activity.qty)} ({activity.reason})"
             elif not isinstance(activity, Fill):
                 source = f" on {activity.symbol}" if activity.symbol else ""
-                yield activity.symbol, f"{activity.kind} of {plain(activity.amount)} {activity.currency}{source}"
+                yield (
+                    activity.symbol,
+                    f"{activity.kind} of {plain(rounded(activity.amount, 8))} {activity.currency}{source}",
+                )
             elif activity.order_id not in self._orders:
                 yield activity.symbol, f"{activity.order_id} filled {plain(activity.qty)} at {plain(activity.price)}"
 
-    def _sync_marker(self, changes: Sequence[tuple[str | None, str]]) -> records.Synced:
+    def _sync_marker(self, changes: Sequence[tuple[str | None, str]], act: Act | None) -> records.Synced:
+        changes = [(act.symbol, f"{act.by} {act.what}"), *changes] if act else changes
         account, more = self._account, f"; and {len(changes) - 10} more" if len(changes) > 10 else ""
         message = f"[sync] {'; '.join(text for _, text in changes[:10])}{more}"
-        draft = Commit(account=account.id, mode=account.mode, author=ALICE, at=account.clock.now(), message=message)
+        draft = Commit(
+            account=account.id,
+            mode=account.mode,
+            author=act.by if act else ALICE,
+            at=account.clock.now(),
+            message=message,
+        )
         commit, digest = account.with_unique_hash(draft)
         return records.Synced(digest=digest, commit=commit, symbols=tuple(sorted({s for s, _ in changes if s})))
 
@@ -207,7 +234,7 @@ def with_links(order: Order, known: Order | None) -> Order:
     return order.but(legs=(), **{name: getattr(order, name) or getattr(known, name) for name in links})
 
 
-def sync(account: Account, *, with_positions: bool = False) -> LogEntry | None:
+def sync(account: Account, *, with_positions: bool = False, act: Act | None = None) -> LogEntry | None:
     """Bring the ledger up to date, and return the `[sync]` entry if anything had changed. Sends nothing."""
     with account.exclusive():
         end_interrupted_pushes(account)
@@ -216,7 +243,7 @@ def sync(account: Account, *, with_positions: bool = False) -> LogEntry | None:
         differences.gather()
         if with_positions and account.broker.explains_within is not None:
             differences.take_in_drift(account.holdings())
-        entry = differences.record(as_sync=True)
+        entry = differences.record(as_sync=True, act=act)
         day = account.today()
         with account.ledger.reading() as book:
             is_day_wrong, needs_stake = book.tally.day and book.tally.day > day + DAY, book.stake is None

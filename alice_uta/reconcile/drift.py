@@ -6,7 +6,7 @@ from typing import Literal
 
 from alice_uta.accounts.account import Account
 from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Holdings, move
-from alice_uta.core.instruments import ZERO
+from alice_uta.core.prices import ZERO
 from gateway.api import Unavailable
 
 TRIES = 3

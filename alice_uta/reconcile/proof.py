@@ -7,15 +7,16 @@ from decimal import Decimal
 from alice_uta.accounts.account import Account
 from alice_uta.core import records
 from alice_uta.core.holdings import Holdings
-from alice_uta.core.instruments import ZERO
+from alice_uta.core.prices import ZERO
 from alice_uta.ledger import books
 from alice_uta.ledger.bookkeeping import EARNED_IN_ALL, HELD
 from alice_uta.ledger.ledger import Ledger
-from alice_uta.ledger.lots import OWN, Amount, gain_on
+from alice_uta.ledger.lots import OWN, gain_on
 from alice_uta.ledger.periods import Span
 from alice_uta.reconcile import drift
 from gateway.api import plain
 from gateway.api.values import rounded
+from traderhub.market.money import Amount
 
 HALF_A_CENT = Decimal("0.005")  # by which a broker may round the cash of each fill
 MOST_NAMED = 20
@@ -46,7 +47,7 @@ def unexplained(ledger: Ledger, symbol: str | None) -> Iterator[str]:
     """The positions that changed with no fill, so that what they gained or lost is in no figure."""
     sql = "SELECT at, symbol, qty FROM unexplained WHERE ?1 IS NULL OR symbol = ?1 ORDER BY at DESC LIMIT ?2"
     for at, name, qty in ledger.execute(sql, symbol, MOST_NAMED):
-        day = datetime.fromtimestamp(at, UTC).date()
+        day = ledger.days.of(datetime.fromtimestamp(at, UTC))
         yield f"{name} changed by {plain(Decimal(qty))} on {day} with no fill, so any gain or loss on that is left out"
 
 

@@ -4,29 +4,42 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from typing import NamedTuple
 
 from alice_uta.accounts.account import Account
 from alice_uta.core.holdings import Holdings
-from alice_uta.core.instruments import ZERO
+from alice_uta.core.prices import ZERO
 from alice_uta.ledger import books
-from alice_uta.ledger.periods import Span, day_of
+from alice_uta.ledger.periods import Span
 from alice_uta.reconcile.differences import refresh
-from alice_uta.reports.returns import Point
 from alice_uta.reports.snapshots import SnapshotLog, doubt_about
-from alice_uta.reports.valuing import Valuer
+from alice_uta.reports.valuing import Converter, Valuer
 from gateway.api import AliceError, NotFound, plain
 
 _Row = tuple[float, str, str]  # time, day and equity
 _COLUMNS = "SELECT at, day, equity FROM"
 
 
+class Point(NamedTuple):
+    """`deposits` are those since the point before, less withdrawals."""
+
+    at: float  # seconds since 1970
+    day: date
+    equity: Decimal
+    deposits: Decimal
+
+
 @dataclass(frozen=True)
 class Curve:
     """The first point is where the span starts from. `behind` says why the last is not the account as it is now."""
 
-    currency: str
+    converter: Converter
     points: list[Point]
     behind: str | None
+
+    @property
+    def currency(self) -> str:
+        return self.converter.base
 
     @property
     def deposits(self) -> Decimal:
@@ -41,13 +54,15 @@ class Curve:
         return datetime.fromtimestamp(self.points[-1].at, UTC)
 
 
-def daily(account: Account, log: SnapshotLog, valuer: Valuer, span: Span) -> Curve:
+def daily(account: Account, log: SnapshotLog, valuer: Valuer, span: Span, wanted: str | None = None) -> Curve:
     """The last snapshot of each day, from the last before the span or else the first within it."""
-    start, end = span.seconds
+    start, end = span.seconds(account.zone())
     with log.reading():
         rows = log.execute(f"{_COLUMNS} closes WHERE day >= ? AND day < ? ORDER BY day", *map(str, span.days))
         first = _starting_point(log, start, end)
-    rows = [row for row in rows if row[0] <= account.clock.now().timestamp() or account.mode == "sim"]  # a fast clock's
+    rows = [
+        row for row in rows if row[0] <= account.clock.now().timestamp() or account.time.is_replay
+    ]  # a fast clock's
     now, currency, behind = _now(account, log, end)
     if now and rows and rows[-1][1] == now[1]:
         rows.pop()
@@ -58,11 +73,12 @@ def daily(account: Account, log: SnapshotLog, valuer: Valuer, span: Span) -> Cur
         raise NotFound(f"{message}, and {behind}" if behind else message, hint)
     if first and first[1:] != rows[0][1:]:
         rows.insert(0, first)
-    return Curve(currency, _with_deposits(account, valuer, currency, rows), behind)
+    converter = Converter(account, currency, valuer.base_for({currency}, wanted), valuer)
+    return Curve(converter, _points(converter, rows, begins_before_the_span=rows[0][0] < start), behind)
 
 
-def _row(at: datetime, holdings: Holdings) -> _Row:
-    return at.timestamp(), day_of(at).isoformat(), plain(holdings.equity)
+def _row(account: Account, at: datetime, holdings: Holdings) -> _Row:
+    return at.timestamp(), account.day_of(at).isoformat(), plain(holdings.equity)
 
 
 def _starting_point(log: SnapshotLog, start: float, end: float) -> _Row | None:
@@ -83,15 +99,23 @@ def _now(account: Account, log: SnapshotLog, end: float) -> tuple[_Row | None, s
         return None, currency, error.message
     if (doubt := trouble or doubt_about(holdings)) or at.timestamp() >= end:
         return None, holdings.currency, doubt
-    return _row(at, holdings), holdings.currency, None
+    return _row(account, at, holdings), holdings.currency, None
 
 
-def _with_deposits(account: Account, valuer: Valuer, currency: str, rows: list[_Row]) -> list[Point]:
-    times, deposits = [at for at, _, _ in rows], [ZERO] * len(rows)
+def _points(converter: Converter, rows: list[_Row], *, begins_before_the_span: bool) -> list[Point]:
+    """Each amount counts at the rate of its own day.
+
+    A clock that stands still gives a transfer the time of the snapshot before it. That of an earlier day has it
+    already.
+    """
+    account, times, deposits = converter.account, [at for at, _, _ in rows], [ZERO] * len(rows)
+    days = [date.fromisoformat(day) for _, day, _ in rows]
+    converter.reach_back_to(days[0])
     for at, amount in books.transfers(account.ledger):
-        if 0 < (place := bisect_left(times, at.timestamp())) < len(rows):
-            deposits[place] += amount.value * valuer.rate(amount.currency or currency, currency)
+        is_first = at.timestamp() == times[0] and not (begins_before_the_span or account.time.is_real)
+        if 0 < (place := max(bisect_left(times, at.timestamp()), is_first)) < len(rows):
+            deposits[place] += amount.value * converter.on(account.day_of(at), amount.currency)
     return [
-        Point(at, date.fromisoformat(day), Decimal(equity), deposit)
-        for (at, day, equity), deposit in zip(rows, deposits, strict=True)
+        Point(at, day, Decimal(equity) * converter.on(day), deposit)
+        for (at, _, equity), day, deposit in zip(rows, days, deposits, strict=True)
     ]

@@ -8,10 +8,11 @@ from decimal import Decimal
 from alice_uta.accounts.account import Account
 from alice_uta.core.cover import Cover
 from alice_uta.core.holdings import Holdings, Position
-from alice_uta.core.instruments import ZERO
-from alice_uta.reports import returns, risk
+from alice_uta.core.prices import ZERO
+from alice_uta.reports import risk
 from alice_uta.reports.valuing import Converter, Valuer
 from gateway.api import AliceError
+from traderhub.market import statistics
 
 LOOK_BACK = timedelta(days=365)
 HALVED, DOUBLED = -0.45, 0.8  # a day's move that looks like a split
@@ -69,7 +70,7 @@ class Pool:
         for holding in self.holdings if self.equity > 0 else ():
             position = holding.position
             closes = {} if position.asset_class == "option" else self._closes(valuer, holding.account, position.symbol)
-            if holding.account.mode == "sim" and (day := _split_like(closes)):
+            if holding.account.simulator and (day := _split_like(closes)):
                 name = holding.account.alice_id(position.symbol)
                 self.gaps.append(f"risk leaves out {name}: its bars move on {day} as if split, with no `sim split`")
             elif holding.value is not None and len(closes) > risk.FEWEST_DAYS:
@@ -89,7 +90,7 @@ class Pool:
 
     def _closes(self, valuer: Valuer, account: Account, symbol: str) -> risk.Closes:
         try:
-            source, prices = valuer.closes(account, symbol, account.today() - LOOK_BACK)
+            source, prices, _ = valuer.closes(account, symbol, account.today() - LOOK_BACK)
         except AliceError as error:
             if error.retryable and (gap := f"closes are unavailable: {error.message}") not in self.gaps:
                 self.gaps.append(gap)
@@ -100,5 +101,5 @@ class Pool:
 
 def _split_like(closes: risk.Closes) -> date | None:
     """Loaded bars may be unadjusted, and a replay knows of no split before its start."""
-    moves = zip(list(closes)[1:], returns.changes(list(closes.values())), strict=True)
+    moves = zip(list(closes)[1:], statistics.changes(list(closes.values())), strict=True)
     return next((day for day, move in moves if not HALVED < move < DOUBLED), None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from alice_uta.core.guards import BUILT_IN
 from alice_uta.core.holdings import Holdings
-from alice_uta.core.instruments import HUNDRED, ZERO
+from alice_uta.core.prices import HUNDRED, ZERO
 from alice_uta.core.tally import Tally
 from alice_uta.core.verdict import Rule, rules_for
 

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from alice_uta.accounts.account import Account
 from alice_uta.core.holdings import Holdings, Position
-from alice_uta.core.instruments import ZERO
+from alice_uta.core.prices import ZERO
 from alice_uta.ledger.bookkeeping import HELD
-from alice_uta.ledger.lots import MARGINED, OWN, Amount, gain_on
+from alice_uta.ledger.lots import MARGINED, OWN, gain_on
 from alice_uta.ledger.periods import Grain, Span
 from alice_uta.reconcile import proof
 from alice_uta.reconcile.differences import refresh
@@ -17,6 +17,7 @@ from alice_uta.reports.snapshots import Snapshots
 from alice_uta.reports.valuing import Converter
 from gateway.api import AliceError, plain
 from gateway.api.values import rounded
+from traderhub.market.money import Amount
 
 
 @dataclass(frozen=True)

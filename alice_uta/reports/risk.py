@@ -1,12 +1,13 @@
 """What today's positions would have gained or lost on each of the past year's days."""
 
-import statistics
 from collections.abc import Mapping, Sequence
 from datetime import date
-from operator import mul
 from typing import NamedTuple
 
-from alice_uta.reports import returns
+import numpy as np
+
+from alice_uta.reports.valuing import prices_on
+from traderhub.market import statistics
 
 FEWEST_DAYS = 20
 
@@ -28,18 +29,16 @@ def measure(weighted: Sequence[tuple[float, Closes]], benchmark: Closes | None) 
     if len(days) <= FEWEST_DAYS:
         return None
     weights = [weight for weight, _ in weighted]
-    moves = (returns.changes([closes[day] for day in days]) for _, closes in weighted)
-    daily = [sum(map(mul, weights, day)) for day in zip(*moves, strict=True)]
-    worst = statistics.quantiles(daily, n=20, method="inclusive")[0]
-    volatility = returns.volatility(daily, returns.periods_per_year(days))
+    moves = (statistics.changes([closes[day] for day in days]) for _, closes in weighted)
+    daily = np.dot(weights, list(moves)).tolist()
+    worst = float(np.quantile(daily, 0.05))
+    volatility = statistics.volatility(daily, statistics.points_per_year(days))
     return Risk(len(daily), volatility, _beta(daily, days, benchmark or {}), max(-worst, 0))
 
 
 def _beta(daily: Sequence[float], days: Sequence[date], benchmark: Closes) -> float | None:
-    prices = returns.prices_on(days, benchmark)
+    prices = prices_on(days, benchmark)
     pairs = [(own, b / a - 1) for own, a, b in zip(daily, prices, prices[1:], strict=False) if a and b]
     if len(pairs) < FEWEST_DAYS:
         return None
-    ours, market = zip(*pairs, strict=True)
-    variance = returns.covariance(market, market)
-    return returns.covariance(ours, market) / variance if variance else None
+    return statistics.beta(*zip(*pairs, strict=True))

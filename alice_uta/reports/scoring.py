@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 
-from alice_uta.core.instruments import ONE, ZERO, Mode, Quote
+from alice_uta.core.prices import ONE, ZERO, Mode, Quote
 from alice_uta.ledger import books
 from alice_uta.ledger.bookkeeping import DECIDED
 from alice_uta.ledger.books import Rejection
-from alice_uta.ledger.periods import Grain, Span, day_of, label
+from alice_uta.ledger.periods import Grain, Span, label
 from alice_uta.reports.marking import Standing, marked
 from alice_uta.reports.pnl import OpenGain
 from alice_uta.reports.valuing import Converter
@@ -42,12 +42,12 @@ class Scores:
 
     def add(self, standing: Standing, converter: Converter) -> None:
         account, mode = converter.account, converter.account.mode
-        totals = DECIDED.totals(account.ledger.execute, self._span, DECIDED.keys, self._grain, author=self._author)
-        for period, (currency, author), (realized, fees, income, pushed, rejected, closed, won) in totals:
+        totals = converter.totals(DECIDED, self._span, DECIDED.keys, self._grain, author=self._author)
+        for (period, (_, author), (realized, fees, income, pushed, rejected, closed, won)), rate in totals:
             score = self.rows[mode, period, author]
             score.pushed += int(pushed)
             score.rejected += int(rejected)
-            if rate := converter.rate_of(currency):
+            if rate:
                 score.closed += int(closed)
                 score.won += int(won)
                 score.realized += realized * rate
@@ -85,11 +85,11 @@ def _would_have_made(
 def _unrecorded_splits(converter: Converter, symbol: str, after: date) -> Splits | None:
     """A broker reports no split of what is not held. None if they cannot be looked up."""
     account = converter.account
-    if account.mode == "sim" or "/" in symbol or after >= account.today():
+    if account.simulator or "/" in symbol or after >= account.today():
         return []
     try:
         public = converter.valuer.public_splits(symbol, after)
     except AliceError:
         return None
-    recorded = [day_of(at) for at, _ in books.splits(account.ledger, symbol)]
+    recorded = [account.day_of(at) for at, _ in books.splits(account.ledger, symbol)]
     return [(day, ratio) for day, ratio in public if all(abs((day - other).days) > 7 for other in recorded)]

@@ -2,8 +2,8 @@
 
 import contextlib
 import threading
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal, Self
@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from alice_uta.accounts.account import Account
 from alice_uta.accounts.registry import AccountRegistry, Survey
 from alice_uta.core.holdings import Holdings
-from alice_uta.ledger.periods import Span, day_of
+from alice_uta.ledger.periods import Days, Span
 from alice_uta.orders.syncing import may_connect
 from alice_uta.reconcile.differences import equity_mark, refresh
 from gateway.api import AliceError, Number, Page, Service, Unavailable, Value, plain
@@ -54,14 +54,18 @@ class SnapshotLog(Projection[_Latest, Snapshot]):
         CREATE INDEX snapshots_by_time ON snapshots (at);
     """
 
-    def __init__(self, folder: Path, cache: Path) -> None:
+    def __init__(self, folder: Path, cache: Path, zone: Callable[[], tzinfo | None] = lambda: UTC) -> None:
         super().__init__(folder / "snapshots.jsonl", cache / "snapshots.sqlite")
         self.repair_hint = f"restore it from a backup, or move it and {folder / 'snapshots.head'} aside"
+        self._days = Days(zone)
+
+    def variant(self) -> str:
+        return self._days.name()
 
     def apply(self, record: Snapshot) -> None:
         self._state.snapshot = record
         cash = None if record.cash is None else plain(record.cash)
-        row = (record.at.timestamp(), day_of(record.at).isoformat(), plain(record.equity), cash, record.trigger)
+        row = (record.at.timestamp(), self._days.of(record.at).isoformat(), plain(record.equity), cash, record.trigger)
         self.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)", *row)
         self.execute("INSERT OR REPLACE INTO closes VALUES (?2, ?1, ?3)", *row[:3])
 
@@ -75,8 +79,8 @@ class SnapshotLog(Projection[_Latest, Snapshot]):
         source, order = "FROM snapshots WHERE at >= ? AND at < ?", "ORDER BY at DESC, rowid DESC LIMIT ? OFFSET ?"
         with self.reading():
             sql = f"SELECT at, equity, cash, cause {source} {order}"
-            rows = self.execute(sql, *span.seconds, page.limit or -1, page.offset)
-            ((total,),) = self.execute(f"SELECT count(*) {source}", *span.seconds)
+            rows = self.execute(sql, *(seconds := span.seconds(self._days.zone)), page.limit or -1, page.offset)
+            ((total,),) = self.execute(f"SELECT count(*) {source}", *seconds)
         return [
             (datetime.fromtimestamp(at, UTC), Decimal(equity), Decimal(cash) if cash else None, cause)
             for at, equity, cash, cause in rows
@@ -95,8 +99,12 @@ class Snapshots(Service):
     def log(self, account: Account) -> SnapshotLog:
         with self._lock:
             if account.id not in self._logs:
-                self._logs[account.id] = SnapshotLog(account.folder, account.cache)
+                self._logs[account.id] = SnapshotLog(account.folder, account.cache, account.zone)
             return self._logs[account.id]
+
+    def first_day(self, account: Account) -> date:
+        ((day,),) = self.log(account).execute("SELECT min(day) FROM closes")
+        return account.settings.start or (date.fromisoformat(day) if day else account.today())
 
     @property
     def any_owed(self) -> bool:
@@ -124,9 +132,7 @@ class Snapshots(Service):
     def take_scheduled(self) -> None:
         """An account that is locked, or offline by choice, is not even tried."""
         accounts = self._registry.in_use()
-        self.take(
-            [one for one in accounts if one.mode == "sim" or (not one.is_locked and may_connect(one))], "schedule"
-        )
+        self.take([one for one in accounts if one.simulator or (not one.is_locked and may_connect(one))], "schedule")
 
     def keep_replay(self, account: Account, closes: Sequence[Holdings]) -> None:
         """The closes that a replay passed through. Its day is measured from the last but one."""
@@ -137,7 +143,7 @@ class Snapshots(Service):
     def close(self) -> None:
         """A stop waits for no network, so only simulated accounts get what they are owed."""
         with contextlib.suppress(AliceError):
-            for account in (one for one in self._registry.accounts() if one.mode == "sim"):
+            for account in (one for one in self._registry.accounts() if not one.time.is_real):
                 self.take_owed(account, retry=False)
         for log in self._logs.values():
             log.close()

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 
 from alice_uta.accounts.account import Account
 from alice_uta.accounts.registry import Survey
-from alice_uta.core.instruments import Mode
+from alice_uta.core.prices import Mode
 from gateway.api import Listing, Page, Result, about
 from gateway.api.values import rounded
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from alice_uta.accounts.account import Account
 from alice_uta.core.commits import Balance, CommitStatus, Kind, LogEntry, Operation
-from alice_uta.core.instruments import Mode
 from alice_uta.core.orders import OrderStatus, Side
+from alice_uta.core.prices import Mode
 from alice_uta.views.base import AccountResult
 from gateway.api import DETAIL, Moment, Money, Number, Row, about
 

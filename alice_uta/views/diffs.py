@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from alice_uta.accounts.account import Account
 from alice_uta.core.commits import LogEntry
-from alice_uta.core.instruments import HUNDRED
 from alice_uta.core.preview import cover_losses, preview, value_of
+from alice_uta.core.prices import HUNDRED
 from alice_uta.orders.approval import remedy
 from alice_uta.orders.review import Review
 from alice_uta.views.base import AccountResult

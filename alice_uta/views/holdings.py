@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from alice_uta.accounts.account import Account
 from alice_uta.core.holdings import Holdings, Position
-from alice_uta.core.instruments import Mode
+from alice_uta.core.prices import Mode
 from gateway.api import DETAIL, Moment, Money, Number, Percent, Row
 
 

@@ -3,9 +3,10 @@
 from typing import Annotated, Self
 
 from alice_uta.accounts.account import Account
-from alice_uta.core.instruments import Mode, TimeInForce
 from alice_uta.core.orders import Order, OrderStatus, OrderType, Side
+from alice_uta.core.prices import Mode
 from gateway.api import DETAIL, Moment, Number, Row
+from traderhub.market.instruments import TimeInForce
 
 
 class OrderView(Row):

@@ -7,6 +7,7 @@ from gateway.api import (
     DETAIL,
     MARKDOWN,
     READ,
+    TIMELESS,
     WRITE,
     BadInput,
     Call,
@@ -20,7 +21,7 @@ from gateway.api import (
     form,
 )
 
-brain = Group("A workspace's working memory and sentiment. Every run starts with them.", default="show")
+brain = Group("A workspace's working memory and sentiment. Every run starts with them.", default="show", time=TIMELESS)
 
 MAX_FILE_BYTES = 1 << 20
 MESSAGE_LENGTH = 100

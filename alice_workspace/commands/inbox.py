@@ -10,6 +10,7 @@ from gateway.api import (
     DETAIL,
     MARKDOWN,
     READ,
+    TIMELESS,
     VERBATIM,
     WRITE,
     BadInput,
@@ -82,7 +83,9 @@ class Marked(Result):
     unread: int
 
 
-@inbox.command(effect=WRITE, caller=ANYONE, example='--doc notes/dax.md --comments "The DAX closed at a high"')
+@inbox.command(
+    effect=WRITE, caller=ANYONE, example='--doc notes/dax.md --comments "The DAX closed at a high"', time=TIMELESS
+)
 def push(
     call: Call,
     entries: Inbox,

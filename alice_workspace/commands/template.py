@@ -1,7 +1,7 @@
 from alice_workspace.workspaces.templates import Templates
-from gateway.api import READ, Group, Listing, Row
+from gateway.api import READ, TIMELESS, Group, Listing, Row
 
-template = Group("What a new workspace starts with.", default="list")
+template = Group("What a new workspace starts with.", default="list", time=TIMELESS)
 
 
 class TemplateLine(Row):

@@ -12,9 +12,10 @@ from typing import get_args
 
 from alice_workspace.issues import files
 from alice_workspace.issues.document import Document
-from alice_workspace.issues.files import FOLDER, Fingerprint
+from alice_workspace.issues.files import Fingerprint
 from alice_workspace.issues.issue import Issue, Priority, has_words
 from alice_workspace.issues.vetting import Vetting
+from alice_workspace.workspaces.folder import ISSUES
 from alice_workspace.workspaces.older_issues import OlderIssues
 from gateway.api import AliceError, BadInput, Call, Clock, NotFound, Refused, Service, Workspace, did_you_mean
 from gateway.api.values import harmless
@@ -55,7 +56,7 @@ class Card:
 
     @property
     def path(self) -> Path:
-        return self.workspace.path / FOLDER / f"{self.id}.md"
+        return self.workspace.path / ISSUES / f"{self.id}.md"
 
     def document(self) -> Document:
         return files.read(self.workspace, f"{self.id}.md")
@@ -144,10 +145,12 @@ class Board(Service):
         old = self._shelves.get(workspace.id) or _Shelf()
         try:
             found = files.survey(workspace)
+            if found and workspace.replay:
+                raise BadInput(f"{workspace.name} lives in a replay, and issues run by the real clock on real data")
         except BadInput as error:
-            known = old.cards.get(FOLDER)
+            known = old.cards.get(ISSUES)
             is_same = known and known.error == error.message
-            return old if is_same else _Shelf({FOLDER: Card(workspace, ".alice", error=error.message)}, {FOLDER: None})
+            return old if is_same else _Shelf({ISSUES: Card(workspace, ".alice", error=error.message)}, {ISSUES: None})
         if found == old.trusted:
             return old
         by_claim = sorted(found, key=lambda name: (not (name in old.cards and old.cards[name].issue), found[name][3]))

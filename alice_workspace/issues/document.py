@@ -10,7 +10,6 @@ import yaml
 
 from gateway.api import BadInput
 
-MAX_FILE_BYTES = 256 << 10
 MAX_FRONT_MATTER = 16 << 10
 COMMENTS = "<!-- comments: not part of the prompt -->"
 

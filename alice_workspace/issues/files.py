@@ -4,20 +4,19 @@ import contextlib
 import errno
 import os
 
-from alice_workspace.issues.document import MAX_FILE_BYTES, Document
-from alice_workspace.workspaces.folder import Folder
+from alice_workspace.issues.document import Document
+from alice_workspace.workspaces.folder import ISSUES, MAX_ISSUE_BYTES, Folder
 from gateway.api import BadInput, Workspace
 from gateway.storage.files import write_failure
 
-FOLDER = ".alice/issues"
 MAX_FILES = 2000
 
 MAX_SEEN = 10 * MAX_FILES  # entries of the folder, which is looked over every second
-TOO_MANY = f"{FOLDER} has over {MAX_FILES} issues; move finished ones elsewhere"
+TOO_MANY = f"{ISSUES} has over {MAX_FILES} issues; move finished ones elsewhere"
 Fingerprint = tuple[int, int, int, int]  # the inode, its size, when it changed, and when it was last written
 
 _PLAIN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-_TOO_LARGE = f"it is over the limit of {MAX_FILE_BYTES >> 10} KB; keep long text in a file of its own"
+_TOO_LARGE = f"it is over the limit of {MAX_ISSUE_BYTES >> 10} KB; keep long text in a file of its own"
 
 
 def survey(workspace: Workspace) -> dict[str, Fingerprint]:
@@ -30,17 +29,17 @@ def survey(workspace: Workspace) -> dict[str, Fingerprint]:
         except FileNotFoundError:
             return {}
         except NotADirectoryError:
-            raise BadInput(f"{FOLDER} is a link or a file, and must be a plain folder") from None
+            raise BadInput(f"{ISSUES} is a link or a file, and must be a plain folder") from None
         except OSError as error:
-            raise BadInput(f"cannot read {FOLDER}: {error.strerror}") from None
+            raise BadInput(f"cannot read {ISSUES}: {error.strerror}") from None
 
 
 def read(workspace: Workspace, name: str) -> Document:
-    path = f"{FOLDER}/{name}"
+    path = f"{ISSUES}/{name}"
     try:
         if (workspace.path / path).is_symlink():
             raise BadInput("it is a link, and an issue is a plain file")
-        return Document.of(Folder(workspace.path).read(path, MAX_FILE_BYTES))
+        return Document.of(Folder(workspace.path).read(path, MAX_ISSUE_BYTES))
     except OSError as error:
         cause = _TOO_LARGE if error.errno == errno.EFBIG else f"cannot read {name}: {error.strerror or error}"
         raise BadInput(cause) from None
@@ -48,8 +47,8 @@ def read(workspace: Workspace, name: str) -> Document:
 
 def write(workspace: Workspace, name: str, document: Document, *, new: bool = False) -> None:
     """Whole or not at all. A `new` file never replaces another."""
-    path, content = f"{FOLDER}/{name}", document.encode()
-    if len(content) > MAX_FILE_BYTES:
+    path, content = f"{ISSUES}/{name}", document.encode()
+    if len(content) > MAX_ISSUE_BYTES:
         raise BadInput(_TOO_LARGE)
     others = survey(workspace) if new else {}
     if len(others) >= MAX_FILES:
@@ -67,7 +66,7 @@ def _fingerprints(folder: int) -> dict[str, Fingerprint]:
     with os.scandir(folder) as entries:
         for seen, entry in enumerate(entries):
             if seen >= MAX_SEEN:
-                raise BadInput(f"{FOLDER} has over {MAX_SEEN} files; move finished issues elsewhere")
+                raise BadInput(f"{ISSUES} has over {MAX_SEEN} files; move finished issues elsewhere")
             name = entry.name
             if name[-3:].lower() == ".md" and name[0] != ".":  # editors' locks and drafts are hidden
                 try:

@@ -3,10 +3,12 @@
 import contextlib
 from collections.abc import Iterator
 
+from alice_cli.analysis.conditions import Conditions
+from alice_cli.news.watching import NewsWatch
 from alice_workspace.chat.assistants import Assistants
 from alice_workspace.issues.document import Document
 from alice_workspace.issues.issue import Issue, OnEvent, OnNews, Timed
-from alice_workspace.issues.ports import CommandLine, Conditions, News
+from alice_workspace.issues.ports import CommandLine
 from alice_workspace.issues.timetable import Timetable
 from gateway.api import AliceError, BadInput, Clock, Page, Service, Unavailable, did_you_mean
 from gateway.api.zones import zone
@@ -23,7 +25,7 @@ class Vetting(Service):
         assistants: Assistants,
         commands: CommandLine,
         conditions: Conditions,
-        news: News,
+        news: NewsWatch,
     ) -> None:
         self._clock, self._events, self._calendars, self._assistants = clock, events, calendars, assistants
         self._commands, self._conditions, self._news = commands, conditions, news

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from alice_workspace.issues import timetable
 from alice_workspace.issues.board import Card
-from alice_workspace.issues.document import MAX_FILE_BYTES
 from alice_workspace.issues.issue import Every, Issue
 from alice_workspace.runs.job import Job
 from alice_workspace.runs.settings import HeartbeatSettings
+from alice_workspace.workspaces.folder import MAX_ISSUE_BYTES
 from gateway.api import BadInput, Home, Workspace
 from gateway.api.zones import zone
+from gateway.formats.text import decoded
 
 HEARTBEAT = "__heartbeat__"
 PROMPT_FILE = "heartbeat.md"
@@ -38,10 +39,8 @@ def beats(settings: HeartbeatSettings, anchor: datetime) -> timetable.Timetable:
 
 def read_prompt(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES >> 10} KB", "shorten it")
-        return path.read_text("utf-8-sig").strip()
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8", "save it as UTF-8") from None
+        if path.stat().st_size > MAX_ISSUE_BYTES:
+            raise BadInput(f"{path} is over the limit of {MAX_ISSUE_BYTES >> 10} KB", "shorten it")
+        return decoded(path.read_bytes()).strip()
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None

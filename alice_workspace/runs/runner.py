@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from alice_cli.analysis.conditions import Conditions
 from alice_workspace.inbox.store import Inbox, Kind
 from alice_workspace.issues.issue import has_words
-from alice_workspace.issues.ports import Conditions
 from alice_workspace.runs.agenda import RECOVERED
 from alice_workspace.runs.heartbeat import HEARTBEAT
 from alice_workspace.runs.job import Job

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from alice_cli.news.watching import NewsWatch
 from alice_workspace.inbox.store import Inbox
 from alice_workspace.issues.issue import OnEvent, OnNews
-from alice_workspace.issues.ports import News
 from alice_workspace.runs.job import Job
 from alice_workspace.runs.run_log import Firing, RunLog, Standing
 from gateway.api import Page, Service
@@ -34,7 +34,7 @@ class Due:
 
 
 class Triggers(Service):
-    def __init__(self, history: RunLog, events: Events, calendars: Calendars, inbox: Inbox, news: News) -> None:
+    def __init__(self, history: RunLog, events: Events, calendars: Calendars, inbox: Inbox, news: NewsWatch) -> None:
         self._history, self._events, self._calendars, self._news = history, events, calendars, news
         self._inbox = inbox
 

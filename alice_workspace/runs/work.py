@@ -72,7 +72,7 @@ class Work(Service):
         def is_over() -> bool:
             return time.monotonic() > deadline or self._lifecycle.stopping.is_set()
 
-        workspace, ask = job.card.workspace, " --ask" * self._older.has(job.card)
+        workspace, ask = job.card.workspace, " --ask" * self._older.has(job.card.path)
         with self._tickets.during(workspace, run.issue, str(run.id)):
             with self._commits_made() as hashes:
                 outputs = {line: self._commands.run(line, workspace, is_over)}

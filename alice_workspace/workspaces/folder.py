@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gateway.api.confined import folder_within, open_within
+from gateway.formats.text import decoded
 from gateway.storage import files
 
 MAX_ENTRIES = 200_000
+ISSUES, MAX_ISSUE_BYTES = ".alice/issues", 256 << 10
 
 
 class Folder:
@@ -88,7 +90,7 @@ class Folder:
 
 def as_text(content: bytes) -> str | None:
     """None for a file that is not text."""
-    return None if b"\0" in content else content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return None if b"\0" in content else decoded(content).replace("\r\n", "\n")
 
 
 def _is_walked(name: str) -> bool:

@@ -11,6 +11,7 @@ from alice_workspace.workspaces import git
 from alice_workspace.workspaces.folder import Folder
 from alice_workspace.workspaces.templates import ALWAYS, DEFAULT, Template, Templates
 from gateway.api import Home, Row, Service, Value, Workspace
+from gateway.formats.text import decoded
 from gateway.storage import files
 
 SKILLS = ".agents/skills"
@@ -106,7 +107,7 @@ def _refresh(folder: Folder, path: str, old: bytes | None, new: bytes | None) ->
 
 
 def _text(path: Path) -> str:
-    return path.read_text("utf-8-sig", "replace").strip()
+    return decoded(path.read_bytes()).strip()
 
 
 def _description(skill: Path) -> str:

@@ -6,16 +6,10 @@ Until one is edited, its commits are only put to the owner, so that an upgrade n
 import contextlib
 import hashlib
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from alice_workspace.issues.document import MAX_FILE_BYTES
-from alice_workspace.issues.files import FOLDER
-from alice_workspace.workspaces.folder import Folder
+from alice_workspace.workspaces.folder import ISSUES, MAX_ISSUE_BYTES, Folder
 from gateway.api import Home, Service, Value
 from gateway.storage import files
-
-if TYPE_CHECKING:
-    from alice_workspace.issues.board import Card
 
 
 class _Noted(Value):
@@ -30,17 +24,17 @@ class OlderIssues(Service):
         path = home / "scheduler/older-issues.json"
         if not (noted := files.load(path, _Noted)):
             found = (
-                each for place in ("", "archive/") for each in home.path.glob(f"{place}workspaces/*/{FOLDER}/*.md")
+                each for place in ("", "archive/") for each in home.path.glob(f"{place}workspaces/*/{ISSUES}/*.md")
             )
             files.save(path, noted := _Noted(digests=frozenset(map(_digest, found))))
         self._digests = noted.digests
 
-    def has(self, card: "Card") -> bool:
-        return bool(self._digests) and _digest(card.path) in self._digests
+    def has(self, path: Path) -> bool:
+        return bool(self._digests) and _digest(path) in self._digests
 
 
 def _digest(path: Path) -> str:
     workspace, content = path.parents[2], b""
     with contextlib.suppress(OSError):
-        content = Folder(workspace).read(f"{FOLDER}/{path.name}", MAX_FILE_BYTES)
+        content = Folder(workspace).read(f"{ISSUES}/{path.name}", MAX_ISSUE_BYTES)
     return hashlib.sha256(f"{workspace.name}/{path.name}/".encode(errors="replace") + content).hexdigest()

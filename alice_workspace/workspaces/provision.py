@@ -11,7 +11,7 @@ from alice_workspace.workspaces.run_tickets import RunTickets
 from alice_workspace.workspaces.templates import DEFAULT
 from gateway.api import BadInput, Home, NotFound, Refused, Service, Workspace, did_you_mean
 from gateway.api.call import OWNER_NAME
-from gateway.api.workspaces import MAIN, Workspaces
+from gateway.api.workspaces import MAIN, Workspaces, replay_note
 from gateway.storage import files
 from gateway.storage.events import Events
 
@@ -36,11 +36,13 @@ class Provisioner(Service):
         with self._lock:
             return self._workspaces.named(MAIN) or self.create(MAIN)
 
-    def create(self, name: str, template: str = DEFAULT) -> Workspace:
+    def create(self, name: str, template: str = DEFAULT, replay: str | None = None) -> Workspace:
         """It is built aside and moved into place, so a workspace is whole or not there."""
         with self._lock:
             self._require_free(name)
-            workspace = self._workspaces.allot(name)
+            workspace = self._workspaces.allot(name, replay)
+            if replay:
+                files.replace(replay_note(workspace.path), f"{replay}\n".encode())
             files.make_folder(workspace.path.parent)
             with tempfile.TemporaryDirectory(dir=workspace.path.parent, prefix=".new-") as scratch:
                 draft = Path(scratch, "workspace")

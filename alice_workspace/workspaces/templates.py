@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from gateway.api import BadInput, Home, NotFound, Service, about, did_you_mean
 from gateway.api.errors import explain
+from gateway.formats.text import decoded
 from gateway.storage.config import Setting
 
 DEFAULT = "desk"
@@ -42,7 +43,7 @@ class Templates(Service):
             near = did_you_mean(name, self.names())
             raise NotFound(f'no template "{name}"{near}', "see: alice-workspace template list")
         try:
-            template = Template.model_validate_json(path.read_text("utf-8-sig", "replace"))
+            template = Template.model_validate_json(decoded(path.read_bytes()))
         except ValidationError as error:
             raise BadInput(f"{path} is not valid: {explain(error)}", "mend the file") from None
         for pattern in (*template.skills, *template.without):

@@ -1,7 +1,7 @@
 """What a domain needs to declare a command. Services that keep files (`events`, `workspaces`) are imported by name."""
 
 from gateway.api.call import Call, Caller, Channel, Workspace
-from gateway.api.command import ANYONE, EXECUTE, OWNER, READ, WRITE, Command, Group, command
+from gateway.api.command import ANYONE, EXECUTE, FOLLOWS, OWNER, PRESENT, READ, TIMELESS, WRITE, Command, Group, command
 from gateway.api.errors import (
     AliceError,
     AwaitingApproval,
@@ -19,7 +19,8 @@ from gateway.api.services import Clock, Home, Service, Services
 from gateway.api.values import Duration, Moment, Money, Number, Percent, Positive, Text, Typed, Value, about, plain
 
 __all__ = [
-    "ANYONE", "DETAIL", "EXECUTE", "MARKDOWN", "OWNER", "READ", "VERBATIM", "WRITE",
+    "ANYONE", "DETAIL", "EXECUTE", "FOLLOWS", "MARKDOWN", "OWNER", "PRESENT", "READ", "TIMELESS",
+    "VERBATIM", "WRITE",
     "AliceError", "AwaitingApproval", "BadInput", "Call", "Caller", "Channel", "Clock", "Command", "Damaged",
     "Duration", "Group", "Home", "Listing", "Moment", "Money", "NotFound", "Number", "OutcomeUnknown", "Page",
     "Percent", "Positive", "Refused", "Result", "Row", "Service", "Services", "Text", "Typed", "Unavailable", "Value",

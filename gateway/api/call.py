@@ -22,6 +22,7 @@ class Workspace:
     id: str
     name: str
     path: Path
+    replay: str | None = None  # the account whose clock it lives by
 
     @property
     def key(self) -> str:

@@ -28,6 +28,15 @@ class Effect(StrEnum):
     EXECUTE = "execute"  # can reach a broker or start a program
 
 
+class Time(StrEnum):
+    """How a command stands to the market's time, which for a workspace in a replay is in the past."""
+
+    FOLLOWS = "follows"  # as any command with `as_of` does
+    TIMELESS = "timeless"
+    PRESENT = "present"  # it is refused in the past, and so is a new command until it says otherwise
+
+
+FOLLOWS, TIMELESS, PRESENT = Time.FOLLOWS, Time.TIMELESS, Time.PRESENT
 OWNER, ANYONE = Audience.OWNER, Audience.ANYONE
 READ, WRITE, EXECUTE = Effect.READ, Effect.WRITE, Effect.EXECUTE
 
@@ -46,11 +55,16 @@ class Command:
     example: str
     local: bool = False
     anywhere: bool = False
+    declared_time: Time | None = None
     words: tuple[str, ...] = ()  # binary, group and verb; set when the registry loads it
 
     @property
     def name(self) -> str:
         return " ".join(self.words)
+
+    @property
+    def time(self) -> Time:
+        return self.declared_time or (FOLLOWS if "as_of" in self.arguments.model_fields else PRESENT)
 
     @property
     def description(self) -> str:
@@ -95,17 +109,24 @@ class Command:
             "description": self.description,
             "caller": self.caller,
             "effect": self.effect,
+            "time": self.time,
             "arguments": self.arguments.model_json_schema(),
             "result": self.result.model_json_schema(mode="serialization"),
         }
 
 
 def command(
-    *, effect: Effect, caller: Audience | None = None, example: str = "", local: bool = False, anywhere: bool = False
+    *,
+    effect: Effect,
+    caller: Audience | None = None,
+    example: str = "",
+    local: bool = False,
+    anywhere: bool = False,
+    time: Time | None = None,
 ) -> Callable[[Function], Command]:
     """Declare a command that stands alone, such as `alice doctor`. One that writes is the owner's unless marked."""
     audience = caller or (ANYONE if effect is READ else OWNER)
-    return lambda function: Command(function, effect, audience, example, local, anywhere)
+    return lambda function: Command(function, effect, audience, example, local, anywhere, time)
 
 
 @dataclass
@@ -114,15 +135,24 @@ class Group:
 
     summary: str
     default: str | None = None
+    time: Time | None = None  # of the verbs that do not say
     commands: dict[str, Command] = field(default_factory=dict)
 
     def command(
-        self, *, effect: Effect, caller: Audience | None = None, example: str = "", anywhere: bool = False
+        self,
+        *,
+        effect: Effect,
+        caller: Audience | None = None,
+        example: str = "",
+        anywhere: bool = False,
+        time: Time | None = None,
     ) -> Callable[[F], F]:
         """Declare a verb, named after its function: `what_if` is `what-if`, and `list_` is `list`."""
 
         def declare(function: F) -> F:
-            declared = command(effect=effect, caller=caller, example=example, anywhere=anywhere)(function)
+            declared = command(
+                effect=effect, caller=caller, example=example, anywhere=anywhere, time=time or self.time
+            )(function)
             self.commands[kebab(function.__name__)] = declared
             return function
 

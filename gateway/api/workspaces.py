@@ -44,10 +44,10 @@ class Workspaces(Service):
         near = did_you_mean(id_or_name, (workspace.name for workspace in self.all()))
         raise NotFound(f'no workspace "{id_or_name}"{near}', "see: alice-workspace list")
 
-    def allot(self, name: str) -> Workspace:
+    def allot(self, name: str, replay: str | None = None) -> Workspace:
         """An identity for a workspace whose folder is about to be made."""
         workspace_id = f"{name}-{secrets.token_hex(6)}"
-        return Workspace(workspace_id, name, self._folder / workspace_id)
+        return Workspace(workspace_id, name, self._folder / workspace_id, replay)
 
     def watch(self, watcher: Callable[[], None]) -> None:
         self._watchers.append(watcher)
@@ -59,4 +59,12 @@ class Workspaces(Service):
 
 
 def _workspace_in(folder: Path, name: str) -> Workspace | None:
-    return Workspace(name, match[1], folder / name) if (match := _ID.fullmatch(name)) else None
+    if not (match := _ID.fullmatch(name)):
+        return None
+    note = replay_note(folder / name)
+    return Workspace(name, match[1], folder / name, note.read_text("utf-8").strip() if note.exists() else None)
+
+
+def replay_note(workspace: Path) -> Path:
+    """It names the account, and is outside the workspace so that no agent can change it."""
+    return workspace.parents[1] / "replays" / workspace.name

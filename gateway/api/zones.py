@@ -7,7 +7,7 @@ from datetime import UTC, datetime, tzinfo
 from functools import cache
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, PlainValidator, WithJsonSchema
 
 from gateway.api import did_you_mean
 
@@ -41,7 +41,7 @@ def _names() -> dict[str, str]:
     return {name.lower(): name for name in (*zoneinfo.available_timezones(), LOCAL)}
 
 
-def _known(typed: str) -> str:
+def zone_named(typed: str) -> str:
     key = typed.strip().lower().replace(" ", "_")
     if key in _WITHOUT_SUMMER or (key not in _names() and re.fullmatch(r"[a-z]{1,3}t|(utc|gmt)?[+-][\d:]+", key)):
         raise ValueError("name a place, such as America/New_York, so that its summer time is followed")
@@ -51,4 +51,5 @@ def _known(typed: str) -> str:
     return _names()[key]
 
 
-ZoneName = Annotated[str, AfterValidator(_known)]
+ZoneName = Annotated[str, AfterValidator(zone_named)]
+Zone = Annotated[tzinfo, PlainValidator(lambda typed: zone(zone_named(str(typed)))), WithJsonSchema({"type": "string"})]

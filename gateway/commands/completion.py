@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from gateway.api import READ, VERBATIM, Result, about, command
+from gateway.api import READ, TIMELESS, VERBATIM, Result, about, command
 from gateway.runtime.registry import Registry
 
 _SCRIPTS = {
@@ -34,7 +34,7 @@ class Script(Result):
     script: Annotated[str, VERBATIM]
 
 
-@command(effect=READ, example="--shell bash", anywhere=True)
+@command(effect=READ, example="--shell bash", anywhere=True, time=TIMELESS)
 def completion(registry: Registry, shell: Annotated[Literal["bash", "zsh", "fish"], about("Your shell.")]) -> Script:
     """Print tab completion for all four binaries.
 

@@ -3,10 +3,24 @@ import sys
 from typing import Annotated
 
 from gateway import wire
-from gateway.api import ANYONE, DETAIL, EXECUTE, READ, VERBATIM, BadInput, Call, Group, Home, Result, Row, about
+from gateway.api import (
+    ANYONE,
+    DETAIL,
+    EXECUTE,
+    READ,
+    TIMELESS,
+    VERBATIM,
+    BadInput,
+    Call,
+    Group,
+    Home,
+    Result,
+    Row,
+    about,
+)
 from gateway.runtime.tools import Tool, Toolbox, group_of
 
-mcp = Group("Offer a workspace's commands to an MCP client, as tools.", default="serve")
+mcp = Group("Offer a workspace's commands to an MCP client, as tools.", default="serve", time=TIMELESS)
 
 Groups = Annotated[list[str], about("Offer these groups or tools in place of those in the setting tools.groups.")]
 

@@ -6,27 +6,28 @@ A spelling is worked out from a whole column, never a cell at a time. Where it c
 import contextlib
 import csv
 import io
-import json
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from decimal import Decimal
 from itertools import islice
 from typing import Annotated, Literal, NamedTuple
-from zoneinfo import ZoneInfo
 
+from gateway.api import zones
 from gateway.api.errors import BadInput
 from gateway.api.values import about
-from gateway.formats.cells import NUMERIC_DATE, evident_mark, read_number, read_time
+from gateway.formats.cells import evident_mark, read_number
+from gateway.formats.text import decoded
+from gateway.formats.times import NUMERIC_DATE, read_time
 
 MAX_ROWS = 5_000_000
 HEADER_WITHIN = 50
 
 DateOrder = Annotated[Literal["mdy", "dmy"] | None, about("How to read 01/02/2024, where the file does not show.")]
 DecimalMark = Annotated[Literal["point", "comma"] | None, about("How to read 1,234, where the file does not show.")]
-Zone = Annotated[ZoneInfo | None, about("The zone of times that have none; UTC by default.")]
+Zone = Annotated[zones.Zone | None, about("The zone of times that have none; UTC by default.")]
 Recogniser = Callable[[list[str]], Mapping[str, int] | None]
 
 
@@ -35,7 +36,7 @@ class Dialect(NamedTuple):
 
     date_order: Literal["mdy", "dmy"] | None = None
     decimal: Literal["point", "comma"] | None = None
-    timezone: ZoneInfo | None = None
+    timezone: tzinfo | None = None
 
 
 @dataclass
@@ -149,7 +150,7 @@ def find_header(content: bytes, name: str, recognise: Recogniser, expected: str)
     """`recognise` is given each early row, in lower case, and says where the wanted columns are if it is the header."""
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise BadInput(f"{name} is a workbook, not a text file", "save the sheet as CSV")
-    text = content.decode(json.detect_encoding(content), "replace")
+    text = decoded(content)
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS + 1:
         raise BadInput(f"{name} has more than {MAX_ROWS:,} rows", "split it into smaller files")
     for separator in ",;\t| ":

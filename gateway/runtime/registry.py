@@ -9,8 +9,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from gateway.api.call import Call
-from gateway.api.command import OWNER, Command, Group, kebab
+from gateway.api.command import OWNER, PRESENT, TIMELESS, Command, Group, kebab
 from gateway.api.errors import BadInput, Refused, explain
+from gateway.api.replay import REPLAY, Replays
 from gateway.api.results import Listing, Page, Result
 from gateway.api.services import Service, Services
 from gateway.api.workspaces import Workspaces
@@ -98,10 +99,30 @@ class Registry(Service):
         values = validate(command, arguments, spell)
         for name, kind in command.supplied.items():
             values[name] = call if kind is Call else page if kind is Page else self._services.get(kind)
-        result = command.function(**values)
+        with self._in_its_time(command, call, values):
+            result = command.function(**values)
         if isinstance(result, Listing):
             return result.paged(page, already_cut=Page in command.supplied.values())
         return result
+
+    @contextlib.contextmanager
+    def _in_its_time(self, command: Command, call: Call, values: dict[str, Any]) -> Iterator[None]:
+        """For a workspace in a replay, `as_of` is never later than that clock."""
+        workspace = call.caller.workspace or call.on_behalf_of
+        if not (workspace and workspace.replay) or command.time is TIMELESS or command.caller is OWNER:
+            yield
+            return
+        replay = self._services.get(Replays).of(workspace.replay)
+        if command.time is PRESENT:
+            message = f'"{command.name}" knows only the present, and {workspace.name} lives on {replay.now.date()}'
+            raise Refused(message, "bars, quotes, news and filings can be read as of that day", code="present-only")
+        if "as_of" in values:
+            values["as_of"] = min(values["as_of"] or replay.now, replay.now)
+        token = REPLAY.set(replay)
+        try:
+            yield
+        finally:
+            REPLAY.reset(token)
 
 
 def validate(command: Command, arguments: Mapping[str, Any], spell: Callable[[str], str] = str) -> dict[str, Any]:

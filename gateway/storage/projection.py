@@ -49,17 +49,23 @@ class Projection(ABC, Generic[State, Record]):
         self._lock = threading.RLock()
         self._depth = 0
         self._index: sqlite3.Connection | None = None
-        self._saved = START
+        self._saved, self._variant = START, ""
 
     @abstractmethod
     def apply(self, record: Record) -> None:
-        """Change `_state` and the tables. It must depend on nothing else, and must not fail."""
+        """Change `_state` and the tables. It must depend on nothing else but `variant`, and must not fail."""
+
+    def variant(self) -> str:
+        """Any setting that `apply` goes by. When it changes, the index is rebuilt."""
+        return ""
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[State]:
         """Hold the state still. Appending inside the block makes a check and its write one step."""
         with self._lock:
-            if not self._depth and (self._index is None or self.journal.changed_outside):
+            if not self._depth and (
+                self._index is None or self.journal.changed_outside or self.variant() != self._variant
+            ):
                 self._open()
             self._depth += 1
             try:
@@ -130,6 +136,7 @@ class Projection(ABC, Generic[State, Record]):
 
     def _open(self) -> None:
         self._release_index()
+        self._variant = self.variant()
         try:
             self.journal.open()
         except BrokenJournal as damage:
@@ -173,8 +180,7 @@ class Projection(ABC, Generic[State, Record]):
         index = self._index = sqlite3.connect(path or ":memory:", check_same_thread=False)
         index.executescript("PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;")
         index.create_function("decimal_add", 2, lambda one, other: str(Decimal(one) + Decimal(other)))
-        index.create_function("decimal_mul", 2, lambda one, other: str(Decimal(one) * Decimal(other)))
-        layout = zlib.crc32(f"{self.tables}{list(self.state_type.model_fields)}".encode()) >> 1
+        layout = zlib.crc32(f"{self.tables}{list(self.state_type.model_fields)}{self._variant}".encode()) >> 1
         (found,) = index.execute("PRAGMA user_version").fetchone()
         if not found:
             checkpoint = "CREATE TABLE checkpoint (id INTEGER PRIMARY KEY, mark TEXT, state TEXT);"

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from alice_cli.brief.ports import NextEarnings
 from gateway.api import Unavailable
 from gateway.storage.events import Events
 from tests.alice_uta.portfolio.conftest import picked
+from traderhub.earnings import EarningsDates
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +22,7 @@ def reports(alice):
         soon = (symbol for symbol in times if times[symbol] <= alice.clock.now() + within)
         return [SimpleNamespace(symbol=each, time=times[each], estimated=False, stale_reason=None) for each in soon], {}
 
-    alice.services.add(NextEarnings(upcoming))
+    alice.services.get(EarningsDates).upcoming = upcoming
     return known
 
 
@@ -66,7 +66,7 @@ def test_each_caller_is_shown_a_fill_once_and_a_peek_does_not_count(alice):
 
     looks = [alice("alice brief --peek"), alice("alice brief"), alice("alice brief", workspace=research)]
     alice.restart()
-    alice.services.add(NextEarnings(lambda *_: ([], {})))
+    alice.services.get(EarningsDates).upcoming = lambda *_: ([], {})
 
     assert [len(brief["fills"]) for brief in (*looks, alice("alice brief"))] == [1, 1, 1, 0]
 

@@ -207,3 +207,62 @@ def test_search_lists_what_it_can_trade(online, yahoo):
 
     assert "paper:SPY" in str(found)
     assert "GSPC" not in str(found)
+
+
+def portfolio(alice):
+    return [(each["qty"], each["price"]) for each in alice("alice-uta account portfolio --account paper")["positions"]]
+
+
+@pytest.mark.parametrize("later", [{"hours": 2}, {"days": 4}])
+def test_a_split_and_a_dividend_that_are_listed_late_are_not_lost(online, yahoo, later):
+    yahoo.quote("X", 400)
+    trade(online, "buy 50 X")
+    online.clock.advance(days=1)
+    yahoo.quote("X", 100)
+    assert portfolio(online) == [("50", "100")]
+
+    yahoo.split("X", "2026-06-11", 4)
+    yahoo.dividend("X", "2026-06-11", 0.5)
+
+    for _ in range(2):
+        online.clock.advance(**later)
+        assert (portfolio(online), cash(online)) == ([("200", "100")], 80_100)
+
+
+@pytest.mark.parametrize(("ex_date", "paid"), [("2026-06-11", 10), ("2026-06-12", 0)])
+def test_a_late_dividend_is_paid_on_what_was_held_at_its_ex_date(online, yahoo, ex_date, paid):
+    yahoo.quote("X", 100)
+    trade(online, "buy 10 X")
+    online.clock.advance(days=1)
+    trade(online, "sell 10 X")
+    yahoo.dividend("X", ex_date, 1)
+    online.clock.advance(days=1)
+
+    assert cash(online) == 100_000 + paid
+
+
+def test_a_holding_that_has_lost_its_quote_can_be_written_off(online, web, yahoo):
+    yahoo.quote("X", 100)
+    trade(online, "buy 10 X --stop-loss 50")
+    line = "alice-uta position write-off --alice-id paper:X --price 30 --yes"
+    assert "can be sold" in online.fails(4, line)["message"]
+    online.clock.advance(days=1)
+    web.down = True
+    assert online.fails(4, line, workspace=online.workspace("research"))["code"] == "owner-only"
+
+    online(line)
+
+    assert (online.held("paper"), cash(online), online("alice-uta order list")["orders"]) == ({}, 99_300, [])
+    assert online("alice-uta account pnl --account paper")["net"] == "-700.00"
+    assert "owner wrote off X at 30" in online("alice-uta git log")["commits"][0]["message"]
+
+
+def test_an_account_in_euros_pays_for_dollars_at_the_rate(online, yahoo):
+    yahoo.quote("X", 100)
+    yahoo.quote("EURUSD=X", 1.25)
+    online("alice-uta account add --id euros --broker paper --currency EUR --cash 10000")
+
+    online.trade("buy 10 X", account="euros")
+
+    info = online("alice-uta account info --account euros")
+    assert (info["currency"], info["cash"], info["equity"]) == ("EUR", "9200.00", "10000.00")

@@ -38,7 +38,8 @@ DIP = "buy 10 X --limit-price 98 --take-profit 103 --stop-loss 95"
 @pytest.mark.parametrize(
     ("order", "bars", "fills"),
     [
-        ("buy 10 X --limit-price 105", [], ["buy 10 at 100"]),
+        ("buy 10 X --limit-price 105", [], []),
+        ("buy 10 X --limit-price 105", ["102 103 99 100"], ["buy 10 at 102"]),
         ("buy 10 X --limit-price 95", ["99 100 94 97"], ["buy 10 at 95"]),
         ("buy 10 X --limit-price 95", ["90 100 89 97"], ["buy 10 at 90"]),
         ("buy 10 X --limit-price 95", ["99 100 96 97", "96 97 90 91"], []),
@@ -51,7 +52,7 @@ DIP = "buy 10 X --limit-price 98 --take-profit 103 --stop-loss 95"
         ("buy 10 X --trail-percent 10 --tif gtc", ["100 100 80 81", "82 95 82 94"], ["buy 10 at 88"]),
         (BRACKET, ["100 101 99 100", "100 111 99 105"], ["buy 10 at 100", "sell 10 at 110"]),
         (BRACKET, ["100 111 94 105"], ["buy 10 at 100", "sell 10 at 95"]),
-        (BRACKET, ["85 90 80 88"], ["buy 10 at 100", "sell 10 at 85"]),
+        (BRACKET, ["100 101 99 100", "85 90 80 88"], ["buy 10 at 100", "sell 10 at 85"]),
         (DIP, ["100 104 97 99"], ["buy 10 at 98"]),
         (DIP, ["100 104 94 99"], ["buy 10 at 98", "sell 10 at 95"]),
         ("sell 10 X --take-profit 90 --stop-loss 105", ["100 106 89 95"], ["sell 10 at 100", "buy 10 at 105"]),

@@ -7,7 +7,8 @@ import numpy as np
 
 from gateway.api.values import parse_moment
 from tests.support.desk import InProcess
-from traderhub.market.bars.imports import Imports
+from traderhub.market.bars.folder import Imports
+from traderhub.market.bars.imports import add, remove
 from traderhub.market.bars.reader import BarFile
 from traderhub.market.bars.series import Bar
 
@@ -32,11 +33,11 @@ class Lab(InProcess):
         """A row is a close, or open, high, low and close, with or without a volume. Days run from FIRST_DAY."""
         imports = self.services.get(Imports)
         if imports.intervals(symbol):
-            imports.remove(symbol)
+            remove(imports, symbol)
         rows = [[row] * 4 if isinstance(row, int | float) else row for row in rows]
         times = times or [day(number) for number in range(len(rows))]
         bars = [Bar(time, *[*row, None][:5]) for time, row in zip(times, rows, strict=True)]
-        imports.add(symbol, _as_file(bars), interval, adjusted, None)
+        add(imports, symbol, _as_file(bars), interval, adjusted, None)
 
     def quant(self, script, flags="", code=0):
         return self(f"alice analysis quant --script={shlex.quote(script)} {flags}", code=code)

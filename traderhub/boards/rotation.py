@@ -3,16 +3,16 @@
 from bisect import bisect_right
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from gateway.api import AliceError, Service
+from gateway.api import AliceError, Service, Services
 from gateway.api.errors import NoData
 from gateway.formats.charts import sparkline
 from traderhub.boards.parts import Parts
 from traderhub.boards.views import Board, Sector
 from traderhub.hub import Table
-from traderhub.ports import Closes, Prices
 from traderhub.sources.mapping.series import TREND_WIDTH
 
 BENCHMARK = "SPY"
@@ -32,11 +32,23 @@ SESSIONS = 140  # six months, and some to spare
 _EPOCH, _DAY = date(1970, 1, 1), 86_400
 
 
+class Closes(NamedTuple):
+    """Daily, oldest first. `days` are the seconds from 1970 to each one's midnight UTC."""
+
+    days: list[int]
+    prices: list[float]
+    source: str
+    as_of: datetime
+    adjusted: str
+    stale_reason: str | None
+    warnings: tuple[str, ...]
+
+
 class Rotation(Service):
     """The eleven US sector ETFs against SPY, from a day to six months."""
 
-    def __init__(self, prices: Prices) -> None:
-        self._prices, self._pool = prices, ThreadPoolExecutor(len(SECTORS) + 1, "rotation")
+    def __init__(self, services: Services) -> None:
+        self._services, self._pool = services, ThreadPoolExecutor(len(SECTORS) + 1, "rotation")
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
@@ -78,10 +90,14 @@ class Rotation(Service):
         )
 
     def _closes(self, symbol: str, as_of: datetime | None) -> Closes | AliceError:
+        from traderhub.market.bars.store import BarStore  # numpy, which the other boards do without
+
         try:
-            return self._prices.closes(symbol, SESSIONS, as_of)
+            bars = self._services.get(BarStore).bars(symbol, count=SESSIONS, as_of=as_of)
         except AliceError as error:
             return error
+        days, prices = bars.columns.time.tolist(), bars.columns.close.tolist()
+        return Closes(days, prices, bars.source, bars.as_of, bars.adjusted, bars.stale_reason, bars.warnings)
 
 
 def _starts(market: Closes) -> dict[str, int]:

@@ -12,7 +12,7 @@ from gateway.api import AliceError, BadInput, Clock, Home, NotFound, Service
 from gateway.fetching.fetcher import Fetched, Fetcher, Request
 from gateway.fetching.providers import ProviderSettings
 from gateway.storage.config import Config
-from traderhub.market.bars.imports import Imports
+from traderhub.market.bars.folder import Imports
 from traderhub.market.instruments import identify
 from traderhub.market.settings import MarketSettings
 from traderhub.market.sources import IMPORTED, source_named

@@ -1,17 +1,21 @@
 """Market data as trading asks for it. Bars need numpy, so they load on first use."""
 
+import csv
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gateway.api import AliceError, Clock, Home, Service, Services, Unavailable
+from gateway.storage import files
+from traderhub.market.actions import Action
 from traderhub.market.bars.intervals import Interval
-from traderhub.market.instruments import identify
+from traderhub.market.instruments import Instrument, identify
 from traderhub.market.quotes import Quote, Quotes
 from traderhub.market.sessions import Calendars, Hours
 
 if TYPE_CHECKING:
-    from traderhub.market.bars.remote import Action
     from traderhub.market.bars.series import Bars
     from traderhub.market.bars.store import BarStore
 
@@ -50,22 +54,25 @@ class Feed(Service):
         interval = next(interval for within, interval in _SHORTEST_WITHIN if age <= within)
         return self._history().bars(symbol, interval, start=start, imported=False)
 
-    def actions_since(self, symbol: str, day: date) -> list["Action"]:
+    def actions_since(self, symbol: str, day: date) -> list[Action]:
         from traderhub.market.bars.remote import RemoteBars
 
         return self._services.get(RemoteBars).actions_since(identify(symbol), day)
 
     def hours(self, symbol: str) -> Hours:
-        asset = identify(symbol)
-        if hours := asset.hours(self._calendars, self._clock.now()):
+        instrument = identify(symbol)
+        if hours := instrument.hours(self._calendars, self._clock.now()):
             return hours
-        hint = "upgrade the exchange-calendars package" if asset.calendar else "use its listing on a larger exchange"
-        raise Unavailable(f"the hours and holidays of {asset.symbol} are not known", hint, code="no-calendar")
+        hint = (
+            "upgrade the exchange-calendars package" if instrument.exchange else "use its listing on a larger exchange"
+        )
+        raise Unavailable(f"the hours and holidays of {instrument.symbol} are not known", hint, code="no-calendar")
 
-    def is_well_known(self, symbol: str) -> bool:
-        """Whether it is on the list that ships with Alice."""
-        lines = self._services.get(Home).overridable("symbols.csv").read_text("utf-8").splitlines()
-        return any(line.partition(",")[0] == symbol for line in lines)
+    def well_known(self, symbol: str) -> Instrument | None:
+        """If it is on the list that ships with Alice, which says which symbols are funds."""
+        path = self._services.get(Home).overridable("symbols.csv")
+        kind = _kinds(path, files.fingerprint(path)).get(symbol)
+        return identify(symbol).but(asset_class="etf") if kind == "etf" else identify(symbol) if kind else None
 
     def search(self, query: str) -> list[Listed | Quote]:
         """The currency of a listing outside the US is known only from its quote."""
@@ -73,7 +80,7 @@ class Feed(Service):
 
         candidates = self._services.get(Catalog).search(query, imported=False).candidates
         found = [entry for entry, match in candidates if match != "near"][:MOST_FOUND]
-        abroad = self.quotes(entry.symbol for entry in found if identify(entry.symbol).asset_class == "world")
+        abroad = self.quotes(entry.symbol for entry in found if identify(entry.symbol).market == "world")
         listed = (
             abroad.get(symbol) or Listed(symbol, name or None, kind, symbol.partition("/")[2] or "USD")
             for symbol, name, kind, *_ in found
@@ -84,3 +91,8 @@ class Feed(Service):
         from traderhub.market.bars.store import BarStore
 
         return self._services.get(BarStore)
+
+
+@lru_cache(maxsize=2)
+def _kinds(path: Path, _fingerprint: object) -> dict[str, str]:
+    return {row[0]: row[2] for row in csv.reader(path.read_text("utf-8-sig").splitlines()) if len(row) > 2}

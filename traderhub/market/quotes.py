@@ -12,12 +12,12 @@ from gateway.api.values import spell_duration
 from gateway.fetching.fetcher import Fetcher, Request
 from gateway.fetching.response_cache import ResponseCache
 from gateway.storage.config import Config
-from traderhub.market.instruments import CURRENCIES, Asset, identify
+from traderhub.market.instruments import CURRENCIES, Instrument, identify
+from traderhub.market.money import whole_unit
 from traderhub.market.ports import Brokers
 from traderhub.market.sessions import Calendars
 from traderhub.market.settings import MarketSettings
 from traderhub.market.sources import Source, no_prices, source_named, unknown_to
-from traderhub.market.symbols import whole_unit
 
 KEPT_FOR = timedelta(seconds=15)
 DELAY = timedelta(minutes=20)  # the most by which a free quote trails its market
@@ -56,13 +56,13 @@ class Quotes(Service):
     def many(self, symbols: Iterable[str], source: str | None = None) -> dict[str, Quote | AliceError]:
         """By each symbol as it was given. Where no source has a fresh quote, the newest is given, marked stale."""
         wanted = {typed: identify(typed) for typed in symbols}
-        asked = {asset: _as_the_market_names(asset) for asset in wanted.values()}
+        asked = {instrument: _as_the_market_names(instrument) for instrument in wanted.values()}
         found = self._best(asked.values(), source)
         return {
             typed: _turned(quote)
-            if isinstance(quote := found[asked[asset]], Quote) and asked[asset] != asset
+            if isinstance(quote := found[asked[instrument]], Quote) and asked[instrument] != instrument
             else quote
-            for typed, asset in wanted.items()
+            for typed, instrument in wanted.items()
         }
 
     def one(self, symbol: str) -> Quote:
@@ -81,64 +81,68 @@ class Quotes(Service):
             return _turned(self.one(f"{into}/{base}"))
         return self.one(f"{base}/{into}")
 
-    def _best(self, assets: Iterable[Asset], source: str | None) -> dict[Asset, Quote | AliceError]:
+    def _best(self, instruments: Iterable[Instrument], source: str | None) -> dict[Instrument, Quote | AliceError]:
         order = self._config.get(MarketSettings).quotes
         untried = {
-            asset: [source_named(name) for name in ([source] if source else order.of(asset.asset_class))]
-            for asset in assets
+            instrument: [source_named(name) for name in ([source] if source else order.of(instrument.market))]
+            for instrument in instruments
         }
-        found = {asset: quote for asset, sources in untried.items() if (quote := self._recent(asset, sources))}
-        stale: dict[Asset, list[Quote]] = defaultdict(list)
-        failures: dict[Asset, list[AliceError]] = defaultdict(list)
-        while turn := {asset: sources.pop(0) for asset, sources in untried.items() if sources and asset not in found}:
-            for asset, outcome in self._ask(turn).items():
+        found = {
+            instrument: quote for instrument, sources in untried.items() if (quote := self._recent(instrument, sources))
+        }
+        stale: dict[Instrument, list[Quote]] = defaultdict(list)
+        failures: dict[Instrument, list[AliceError]] = defaultdict(list)
+        while turn := {
+            instrument: sources.pop(0) for instrument, sources in untried.items() if sources and instrument not in found
+        }:
+            for instrument, outcome in self._ask(turn).items():
                 if isinstance(outcome, AliceError):
-                    failures[asset].append(outcome)
-                    if isinstance(outcome, Unavailable) and (kept := self._kept(asset, turn[asset])):
-                        stale[asset].append(kept[0].but(stale_reason=outcome.message))
+                    failures[instrument].append(outcome)
+                    if isinstance(outcome, Unavailable) and (kept := self._kept(instrument, turn[instrument])):
+                        stale[instrument].append(kept[0].but(stale_reason=outcome.message))
                 elif outcome.stale:
-                    stale[asset].append(outcome)
+                    stale[instrument].append(outcome)
                 else:
-                    found[asset] = outcome
+                    found[instrument] = outcome
         return {
-            asset: found.get(asset)
-            or max(stale[asset], key=lambda quote: quote.as_of, default=None)
-            or no_prices("quote for", asset.symbol, failures[asset])
-            for asset in untried
+            instrument: found.get(instrument)
+            or max(stale[instrument], key=lambda quote: quote.as_of, default=None)
+            or no_prices("quote for", instrument.symbol, failures[instrument])
+            for instrument in untried
         }
 
-    def _recent(self, asset: Asset, sources: list[Source]) -> Quote | None:
+    def _recent(self, instrument: Instrument, sources: list[Source]) -> Quote | None:
         """One that was fetched a moment ago, or since its market shut."""
         now = self._clock.now()
-        for quote, fetched in filter(None, (self._kept(asset, source) for source in sources)):
-            hours = asset.hours(self._calendars, now)
+        for quote, fetched in filter(None, (self._kept(instrument, source) for source in sources)):
+            hours = instrument.hours(self._calendars, now)
             is_final = hours and hours.last_traded(now) + DELAY < fetched <= now
             if not quote.stale and (is_final or abs(now - fetched) < KEPT_FOR):
                 return quote
         return None
 
-    def _ask(self, turn: Mapping[Asset, Source]) -> dict[Asset, Quote | AliceError]:
+    def _ask(self, turn: Mapping[Instrument, Source]) -> dict[Instrument, Quote | AliceError]:
         """One request to each source, side by side."""
-        batches: dict[str, list[Asset]] = defaultdict(list)
-        outcomes: dict[Asset, Quote | AliceError] = {}
-        for asset, source in turn.items():
+        batches: dict[str, list[Instrument]] = defaultdict(list)
+        outcomes: dict[Instrument, Quote | AliceError] = {}
+        for instrument, source in turn.items():
             if source.module:
-                batches[source.name].append(asset)
+                batches[source.name].append(instrument)
             else:
-                outcomes[asset] = self._from_account(asset, source)
-        requests = [self._request(turn[assets[0]], assets) for assets in batches.values()]
-        for assets, answer in zip(batches.values(), self._fetcher.gather(requests), strict=True):
-            for asset in assets:
+                outcomes[instrument] = self._from_account(instrument, source)
+        requests = [self._request(turn[instruments[0]], instruments) for instruments in batches.values()]
+        for instruments, answer in zip(batches.values(), self._fetcher.gather(requests), strict=True):
+            for instrument in instruments:
                 if isinstance(answer, AliceError):
-                    outcomes[asset] = answer
-                elif fields := answer.value.get(asset.symbol):
-                    outcomes[asset] = self._judged(asset, _quote(asset, turn[asset], fields))
+                    outcomes[instrument] = answer
+                elif fields := answer.value.get(instrument.symbol):
+                    outcomes[instrument] = self._judged(instrument, _quote(instrument, turn[instrument], fields))
                 else:
-                    outcomes[asset] = unknown_to(turn[asset].provider, asset.symbol)
+                    outcomes[instrument] = unknown_to(turn[instrument].provider, instrument.symbol)
         return outcomes
 
-    def _request(self, source: Source, assets: list[Asset]) -> Request:
-        arguments = {**source.options, "symbols": sorted(asset.symbol for asset in assets)}
+    def _request(self, source: Source, instruments: list[Instrument]) -> Request:
+        arguments = {**source.options, "symbols": sorted(instrument.symbol for instrument in instruments)}
         return Request(source.provider, source.function("quotes"), arguments, None, digest=partial(self._keep, source))
 
     def _keep(self, source: Source, answer: dict[str, Any]) -> dict[str, Any]:
@@ -146,23 +150,23 @@ class Quotes(Service):
             self._answers.put(_key(source, symbol), fields, self._clock.now())
         return answer
 
-    def _kept(self, asset: Asset, source: Source) -> tuple[Quote, datetime] | None:
-        kept = self._answers.get(_key(source, asset.symbol))
-        return (self._judged(asset, _quote(asset, source, kept.value)), kept.at) if kept else None
+    def _kept(self, instrument: Instrument, source: Source) -> tuple[Quote, datetime] | None:
+        kept = self._answers.get(_key(source, instrument.symbol))
+        return (self._judged(instrument, _quote(instrument, source, kept.value)), kept.at) if kept else None
 
-    def _from_account(self, asset: Asset, source: Source) -> Quote | AliceError:
+    def _from_account(self, instrument: Instrument, source: Source) -> Quote | AliceError:
         try:
-            theirs = self._brokers.quote(source.provider, asset.symbol)
+            theirs = self._brokers.quote(source.provider, instrument.symbol)
         except AliceError as error:
             return error
         fields = {name: getattr(theirs, name) for name in ("price", "bid", "ask", "currency")}
-        fields |= {"kind": asset.kind, "at": theirs.as_of.timestamp()}
-        return self._judged(asset, _quote(asset, source, fields))
+        fields |= {"kind": instrument.kind, "at": theirs.as_of.timestamp()}
+        return self._judged(instrument, _quote(instrument, source, fields))
 
-    def _judged(self, asset: Asset, quote: Quote) -> Quote:
+    def _judged(self, instrument: Instrument, quote: Quote) -> Quote:
         """The last close is not stale while the market is shut."""
         now = self._clock.now()
-        hours = asset.hours(self._calendars, now)
+        hours = instrument.hours(self._calendars, now)
         is_old = quote.as_of < (hours.last_traded(now) - DELAY if hours else now - WITH_HOURS_UNKNOWN)
         age = spell_duration(timedelta(minutes=(now - quote.as_of) // timedelta(minutes=1))) if is_old else None
         if hours and not hours.is_open(now):
@@ -170,11 +174,11 @@ class Quotes(Service):
         return quote.but(market_open=hours and hours.is_open(now), stale_reason=age and f"its last trade was {age} ago")
 
 
-def _as_the_market_names(asset: Asset) -> Asset:
+def _as_the_market_names(instrument: Instrument) -> Instrument:
     """JPY/USD is quoted to two digits, and USD/JPY to six."""
-    if asset.asset_class != "currency":
-        return asset
-    return asset._replace(symbol="/".join(sorted(asset.symbol.split("/"), key=CURRENCIES.index)))
+    if instrument.market != "currency":
+        return instrument
+    return instrument.but(symbol="/".join(sorted(instrument.symbol.split("/"), key=CURRENCIES.index)))
 
 
 def _turned(quote: Quote) -> Quote:
@@ -188,7 +192,7 @@ def _key(source: Source, symbol: str) -> str:
     return f"{source.name} {symbol}".encode().hex()
 
 
-def _quote(asset: Asset, source: Source, fields: Mapping[str, Any]) -> Quote:
+def _quote(instrument: Instrument, source: Source, fields: Mapping[str, Any]) -> Quote:
     currency, subunits = whole_unit(fields["currency"])
     price = Decimal(str(fields["price"])) / subunits
     bid, ask, before = (
@@ -196,7 +200,7 @@ def _quote(asset: Asset, source: Source, fields: Mapping[str, Any]) -> Quote:
     )
     is_a_market = bid and ask and price * (1 - WIDEST_SPREAD) <= bid <= ask <= price * (1 + WIDEST_SPREAD)
     return Quote(
-        symbol=asset.symbol,
+        symbol=instrument.symbol,
         name=fields.get("name"),
         kind=fields["kind"],
         price=price,

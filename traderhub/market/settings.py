@@ -1,4 +1,4 @@
-"""Which sources are asked for each class of asset, in order."""
+"""Which sources are asked for each class of instrument, in order."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from gateway.api import BadInput
 from gateway.storage.config import Section, Setting
-from traderhub.market.instruments import AssetClass
+from traderhub.market.instruments import Market
 from traderhub.market.sources import source_named
 
 
@@ -28,8 +28,8 @@ class BarSources(Setting):
     currency: Order = ("yahoo",)
     commodity: Order = ("yahoo",)
 
-    def of(self, asset_class: AssetClass) -> tuple[str, ...]:
-        names: tuple[str, ...] = getattr(self, asset_class)
+    def of(self, market: Market) -> tuple[str, ...]:
+        names: tuple[str, ...] = getattr(self, market)
         return names
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import numpy as np
 
 from alice_cli.analysis.answers import figure, label
-from alice_cli.analysis.backtest.engine import REASONS, Rules, Trades, hold_throughout, play
+from alice_cli.analysis.backtest.aside import Player
+from alice_cli.analysis.backtest.engine import REASONS, Rules, Trades, hold_throughout
 from alice_cli.analysis.backtest.performance import Performance, measure
 from alice_cli.analysis.backtest.signals import signals
 from alice_cli.analysis.results import Studied, percent
@@ -30,6 +31,7 @@ from gateway.api import (
 from gateway.api.since import MomentOrSpan, counted_back
 from gateway.api.sourced import AsOf
 from gateway.formats.charts import sparkline
+from traderhub.market.bars.adjusting import start_of
 from traderhub.market.bars.intervals import SECONDS, Adjustment, BarLength, Interval
 from traderhub.market.bars.series import Bars, exact
 from traderhub.market.bars.store import BarStore
@@ -54,7 +56,7 @@ class Trade(Row):
 class Outcome(Row):
     return_percent: Percent
     yearly_percent: Annotated[Percent | None, about("Compounded; given only for a year or more.")]
-    max_drawdown_percent: Annotated[Percent, about("From close to close.")]
+    max_drawdown_percent: Annotated[Percent, about("From close to close of the finest bars that there are.")]
     sharpe: float | None
     win_percent: Annotated[Percent | None, about("Of the closed trades.")]
     exposure_percent: Annotated[Percent, about("The share of closes with a position.")]
@@ -82,6 +84,7 @@ class Backtest(Studied, Listing):
 )
 def backtest(
     history: BarStore,
+    player: Player,
     clock: Clock,
     page: Page,
     symbol: Symbol,
@@ -114,33 +117,46 @@ def backtest(
     start = counted_back(since, as_of or clock.now())
     reach = start and max(start, _EARLIEST) - timedelta(seconds=_WARM_UP_BARS * SECONDS[interval])
     study = Study(history, clock, as_of, interval, whole=True, start=reach)
-    bars, entries, exits = signals(study, study.bars(symbol), entry, exit, start)
+    bars, entries, exits, judged, periods = signals(study, study.bars(symbol), entry, exit, start)
     costs = Rules(
-        float(cash), fee=float(fee), fee_rate=_rate(fee_percent), slippage=_rate(slippage_percent), lot=float(lot or 0)
+        float(cash),
+        fee=float(fee),
+        fee_rate=_rate(fee_percent),
+        slippage=_rate(slippage_percent),
+        lot=float(lot or 0),
+        dividends=_dividends(bars),
     )
     stop, target, trail = map(_rate, (stop_percent, target_percent, trail_percent))
-    rules = replace(costs, direction=1 if side == "long" else -1, stop=stop, target=target, trail=trail, hold=hold)
-    trades, skipped = play(bars.columns, entries, exits, rules)
+    rules = replace(
+        costs, direction=1 if side == "long" else -1, stop=stop, target=target, trail=trail, hold=hold, periods=periods
+    )
+    trades, skipped = player.play(bars.columns, entries, exits, rules)
     notes = [
         f"{skipped:,} entries were skipped, as the cash would not pay for them." * bool(skipped),
         "No fee or slippage was charged." * (not (fee or fee_percent or slippage_percent)),
-        "Dividends are not counted." * (bars.adjusted in ("none", "splits")),
+        "No dividend is known, so none is counted." * (bars.adjusted in ("none", "splits") and not costs.dividends),
     ]
     return Backtest(
         symbol=bars.symbol,
         interval=interval,
         adjusted=bars.adjusted,
-        start=label(bars.columns.time[0], interval),
-        end=label(bars.columns.time[-1], interval),
-        bars=len(bars),
+        start=label(bars.columns.time[0], bars.interval),
+        end=label(bars.columns.time[-1], bars.interval),
+        bars=judged,
         trade_count=len(trades.size),
-        strategy=_outcome(measure(bars.columns, trades, costs.cash)),
-        buy_and_hold=_outcome(measure(bars.columns, hold_throughout(bars.columns, costs), costs.cash)),
+        strategy=_outcome(measure(bars.columns, bars.interval, trades, costs)),
+        buy_and_hold=_outcome(measure(bars.columns, bars.interval, hold_throughout(bars.columns, costs), costs)),
         trades=_rows(bars, Trades._make(column[page.offset : page.end] for column in trades)),
         total=len(trades.size),
         note=" ".join(filter(None, notes)) or None,
         **study.provenance(),
     )
+
+
+def _dividends(bars: Bars) -> list[tuple[int, float]]:
+    paid = (each for each in bars.actions if each.kind == "dividend")
+    places = ((int(bars.columns.end.searchsorted(start_of(each), "right")), float(each.amount)) for each in paid)
+    return sorted(each for each in places if 0 < each[0] < len(bars))
 
 
 def _rate(percentage: Decimal | None) -> float:
@@ -176,7 +192,7 @@ def _rows(bars: Bars, trades: Trades) -> list[Trade]:
             pnl=exact(pnl),
             return_percent=exact(pnl / abs(size * entry_price) * 100),
         )
-        for first, last, entry_price, exit_price, size, entry_fee, exit_fee, reason, pnl in np.transpose(
+        for first, last, entry_price, exit_price, size, entry_fee, exit_fee, reason, _, pnl in np.transpose(
             [*trades, trades.pnl]
         ).tolist()
     ]

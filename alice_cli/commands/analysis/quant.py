@@ -5,7 +5,7 @@ from alice_cli.analysis.language import functions as catalog
 from alice_cli.analysis.results import Studied
 from alice_cli.analysis.study import Study
 from alice_cli.commands.analysis import analysis
-from gateway.api import DETAIL, READ, Clock, Listing, Page, Row, Text, about
+from gateway.api import DETAIL, READ, TIMELESS, Clock, Listing, Page, Row, Text, about
 from gateway.api.results import IF_ANY
 from gateway.api.sourced import AsOf
 from traderhub.market.bars.intervals import Adjustment, Forming, Interval
@@ -74,7 +74,7 @@ def quant(
     return Answer(value=value, series=rows, total=total, inputs=inputs, note=note, **study.provenance())
 
 
-@analysis.command(effect=READ, example="--query bollinger")
+@analysis.command(effect=READ, example="--query bollinger", time=TIMELESS)
 def functions(query: Annotated[str, about("Only those with this in their name or description.")] = "") -> Functions:
     """List the functions that scripts can call, with their defaults and fields."""
     rows = (

@@ -1,6 +1,7 @@
 from alice_cli.commands.market import market
 from gateway.api import WRITE, Call, Result
-from traderhub.market.bars.imports import Imports
+from traderhub.market.bars import imports
+from traderhub.market.bars.folder import Imports
 from traderhub.market.instruments import Symbol, identify
 
 
@@ -9,10 +10,10 @@ class Forgotten(Result):
 
 
 @market.command(effect=WRITE, example="--symbol SPY --yes")
-def forget(call: Call, imports: Imports, symbol: Symbol) -> Forgotten:
-    """Delete a symbol's imported bars, so that remote sources answer for it again."""
+def forget(call: Call, folder: Imports, symbol: Symbol) -> Forgotten:
+    """Delete a symbol's imported bars and recorded splits and dividends, so that remote sources answer for it again."""
     symbol = identify(symbol).symbol
-    if imports.intervals(symbol):
+    if folder.intervals(symbol) or folder.actions(symbol):
         call.confirm(f"Delete the imported bars of {symbol}?")
-    imports.remove(symbol)
+    imports.remove(folder, symbol)
     return Forgotten(symbol=symbol)

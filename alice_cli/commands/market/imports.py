@@ -1,6 +1,7 @@
 from alice_cli.commands.market import market
 from gateway.api import READ, Listing, Row
-from traderhub.market.bars.imports import Imports
+from traderhub.market.bars.folder import Imports
+from traderhub.market.bars.imports import series
 from traderhub.market.bars.intervals import DAY, SECONDS, Adjustment, Interval
 from traderhub.market.bars.series import label_of
 
@@ -25,7 +26,7 @@ def imports(imports: Imports) -> AllHeld:
     rows = []
     for symbol in imports.symbols():
         for interval in imports.intervals(symbol):
-            label, columns = imports.series(symbol, interval)[1]
+            label, columns = series(imports, symbol, interval)[1]
             first, last = (label_of(at, is_daily=SECONDS[interval] >= DAY).isoformat() for at in columns.time[[0, -1]])
             kind = {"adjusted": label.adjusted, "currency": label.currency}
             rows.append(Held(symbol=symbol, interval=interval, bars=label.count, first=first, last=last, **kind))

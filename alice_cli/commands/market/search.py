@@ -1,7 +1,7 @@
 from typing import Annotated, Literal
 
 from alice_cli.commands.market import market
-from gateway.api import READ, Listing, NotFound, Page, Row, Text, about
+from gateway.api import PRESENT, READ, Listing, NotFound, Page, Row, Text, about
 from gateway.api.sourced import AsOf, Sourced
 from traderhub.market.catalog import Catalog, Strength
 from traderhub.market.sources import all_failed
@@ -22,7 +22,7 @@ class Matches(Sourced, Listing):
     results: list[Candidate]
 
 
-@market.command(effect=READ, example='--query "berkshire b"')
+@market.command(effect=READ, example='--query "berkshire b"', time=PRESENT)
 def search(
     catalog: Catalog,
     page: Page,

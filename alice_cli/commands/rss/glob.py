@@ -1,6 +1,7 @@
 import re
 
-from alice_cli.commands.rss import Expression, Finder, Headlines, Since, Sources, Symbols, rss
+from alice_cli.commands.rss import Expression, Since, Sources, Symbols, rss
+from alice_cli.news.finder import Finder, Headlines
 from alice_cli.news.query import Query
 from gateway.api import READ, Page
 from gateway.api.sourced import AsOf

@@ -1,5 +1,4 @@
 import base64
-import json
 import re
 from pathlib import PurePath
 from typing import Annotated, Literal
@@ -12,6 +11,7 @@ from alice_cli.news.item import Story
 from alice_cli.news.reading import export, opml
 from gateway.api import WRITE, BadInput, Call, Result, Text, about
 from gateway.fetching.workers import Worker
+from gateway.formats.text import decoded
 
 MAX_EXPORT_MB, MAX_XML_MB = 100, 20
 
@@ -34,14 +34,15 @@ def import_(
     """Take in a file of news, or a list of feeds. A file with a fault changes nothing."""
     content, name = call.read_file(file, MAX_EXPORT_MB << 20), PurePath(file)
     call.channel.progress(f"reading {name.name}")
-    start = content[:4096].decode(json.detect_encoding(content), "ignore").lstrip().lower()
+    text = decoded(content)
+    start = text[:4096].lstrip().lower()
     if start.startswith(("{", "[")):
-        found = sum(1 for _ in export.stories(content, name, source))
-        return _told("jsonl", found, len(archive.add(export.stories(content, name, source))))
+        found = sum(1 for _ in export.stories(text, name, source))
+        return _told("jsonl", found, len(archive.add(export.stories(text, name, source))))
     if len(content) > MAX_XML_MB << 20:
         raise BadInput(f"{name.name} is over the limit of {MAX_XML_MB} MB for a feed", "split it into smaller files")
     if "<opml" in start:
-        listed = opml.feeds(content, name.name)
+        listed = opml.feeds(text, name.name)
         return _told("opml", len(listed), len(feeds.add(listed, rename=True)))
     if not start:
         raise BadInput(f"{name.name} is empty", "export it again")

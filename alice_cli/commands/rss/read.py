@@ -1,7 +1,8 @@
 from typing import Annotated
 
-from alice_cli.commands.rss import facts, rss
+from alice_cli.commands.rss import rss
 from alice_cli.news.archive import Archive
+from alice_cli.news.finder import facts
 from alice_cli.news.item import OUTSIDE
 from gateway.api import DETAIL, READ, Moment, NotFound, about
 from gateway.api.results import QUOTED

@@ -1,6 +1,5 @@
 """Items as JSON: one object a line, as in Alice's own archive, or one document that holds a list of them."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -8,9 +7,10 @@ from pathlib import PurePath
 from typing import Any
 
 from alice_cli.news.item import Story
-from alice_cli.news.reading.dates import Stamp, read_date
 from alice_cli.web.markup import plain_text
 from gateway.api.errors import BadInput
+from gateway.formats.sheets import lines_of
+from gateway.formats.times import Stamp, read_date
 
 MAX_DOCUMENT_MB = 10
 
@@ -30,35 +30,34 @@ _MARKUP = re.compile(r"</[a-z]+>|<br|&\w+;")
 _HINT = "mend it and import again; nothing was stored"
 
 
-def stories(content: bytes, file: PurePath, source: str | None) -> Iterator[Story]:
-    for place, record in _records(content, file.name):
+def stories(text: str, file: PurePath, source: str | None) -> Iterator[Story]:
+    for place, record in _records(text, file.name):
         try:
             yield _story(record, source, file.stem)
         except ValueError as error:
             raise BadInput(f"{file.name}, {place}: {error}", _HINT) from None
 
 
-def _records(content: bytes, name: str) -> Iterator[tuple[str, Any]]:
-    lines = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), errors="replace")
+def _records(text: str, name: str) -> Iterator[tuple[str, Any]]:
     is_first = True
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines_of(text), 1):
         if not line.strip():
             continue
-        if is_first and (listed := _document(content, line, name)) is not None:
+        if is_first and (listed := _document(text, line, name)) is not None:
             yield from ((f"item {count}", record) for count, record in enumerate(listed, 1))
             return
         is_first = False
         yield f"line {number}", _loaded(line, name, number)
 
 
-def _document(content: bytes, first_line: str, name: str) -> list[Any] | None:
+def _document(text: str, first_line: str, name: str) -> list[Any] | None:
     """The items of a file that is one JSON document, and None for one with an item on each line."""
     start = first_line.strip()
     if start.startswith("{") and start.endswith("}") and not re.search(r'"(items|articles)": ?\[', start):
         return None
-    if len(content) > MAX_DOCUMENT_MB << 20:
+    if len(text) > MAX_DOCUMENT_MB << 20:
         raise BadInput(f"{name} is over the limit of {MAX_DOCUMENT_MB} MB for one document", "put an item on each line")
-    document = _loaded(content.decode(json.detect_encoding(content), "replace"), name, 1)
+    document = _loaded(text, name, 1)
     listed = document.get("items", document.get("articles")) if isinstance(document, dict) else document
     return listed if isinstance(listed, list) else [document]
 

@@ -9,11 +9,11 @@ from typing import Any
 import feedparser
 
 from alice_cli.news.item import MAX_TEXT, Story
-from alice_cli.news.reading.dates import Stamp, read_date
 from alice_cli.web.addresses import host_of
 from alice_cli.web.download import Downloader
 from alice_cli.web.markup import plain_text
 from gateway.api.errors import BadInput
+from gateway.formats.times import Stamp, read_date
 
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _DECLARED = re.compile(r"declared as ([\w-]+)")

@@ -1,6 +1,5 @@
 """OPML, in which feed readers export their subscriptions."""
 
-import json
 import re
 from xml.etree import ElementTree
 
@@ -8,18 +7,15 @@ from alice_cli.web.addresses import web_url
 from gateway.api.errors import AliceError, BadInput
 
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
-_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 
 
-def feeds(content: bytes, name: str) -> list[tuple[str | None, str]]:
+def feeds(text: str, name: str) -> list[tuple[str | None, str]]:
     """The title and the address of each feed, in whatever folder."""
-    declared, encoding = _ENCODING.match(content), json.detect_encoding(content)
     try:
-        text = content.decode(declared[1].decode() if declared else encoding, "replace")
         if "<!ENTITY" in text:
             raise BadInput(f"{name} defines entities, which OPML has no use for", "export it again")
         root = ElementTree.fromstring(_BARE_AMPERSAND.sub("&amp;", text.strip()))
-    except (ElementTree.ParseError, LookupError) as error:
+    except ElementTree.ParseError as error:
         raise BadInput(f"{name} is not valid OPML: {error}", "mend it, or export it again") from None
     outlines = ({key.lower(): value.strip() for key, value in element.items()} for element in root.iter())
     listed = [_feed(outline, name) for outline in outlines if outline.get("xmlurl")]

@@ -19,12 +19,13 @@ from alice_uta.brokers.interface import BrokerContext, PastBars
 from alice_uta.brokers.remote_broker import RemoteBroker, Window, matching, nonzero, number, paged, translated
 from alice_uta.brokers.transport import Transport, check_base_url
 from alice_uta.core.holdings import Activity, Holdings
-from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Quote, TimeInForce
 from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Order, Terms
+from alice_uta.core.prices import ZERO, MarketClock, Quote
 from alice_uta.settings import AccountSettings
 from gateway.api import AliceError, BadInput, NotFound, Refused, Unavailable
 from gateway.api.values import parse_moment
+from traderhub.market.instruments import Instrument, TimeInForce
 
 ORDERS_PER_PAGE, ACTIVITIES_PER_PAGE, BARS_PER_PAGE = 500, 100, 10_000
 TOO_RECENT = timedelta(minutes=16)  # the free plan refuses an end within 15, and with none it gives all that it may

@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 from alice_uta.brokers.remote_broker import nonzero, number
 from alice_uta.core.holdings import Activity, Adjustment, CashFlow, Fill, Position, Split
-from alice_uta.core.instruments import HUNDRED, ONE, ZERO, AssetClass, Instrument, Option, TimeInForce
 from alice_uta.core.orders import Order, OrderStatus, Terms
+from alice_uta.core.prices import HUNDRED, ONE, ZERO, Option
 from gateway.api import plain
 from gateway.api.values import parse_moment
+from traderhub.market.instruments import AssetClass, Instrument, TimeInForce
 
 Json = Mapping[str, Any]
 

@@ -12,8 +12,8 @@ from alice_uta.brokers.crypto.mapping import Json, Movement
 from alice_uta.brokers.remote_broker import from_millis, nonzero, number, paged, to_millis
 from alice_uta.brokers.throttle import Throttle
 from alice_uta.core.holdings import Position
-from alice_uta.core.instruments import ZERO
 from alice_uta.core.order_rules import Abilities
+from alice_uta.core.prices import ZERO
 
 _POSITION = ("entryPrice", "markPrice", "leverage", "liquidationPrice")
 _STOP_TYPES = {"stop": "STOP_LOSS", "stop-limit": "STOP_LOSS_LIMIT"}

@@ -28,11 +28,12 @@ from alice_uta.brokers.remote_broker import (
 )
 from alice_uta.brokers.transport import Transport, check_base_url
 from alice_uta.core.holdings import Activity, Fill, Holdings, Position
-from alice_uta.core.instruments import ONE, ZERO, Instrument, MarketClock, Quote
 from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Order, Terms
+from alice_uta.core.prices import ONE, ZERO, MarketClock, Quote
 from alice_uta.settings import AccountSettings
 from gateway.api import AliceError, BadInput, NotFound, Refused, Unavailable, did_you_mean, plain
+from traderhub.market.instruments import Instrument
 
 DIALECTS: dict[str, type[Dialect]] = {"binance": Binance, "bybit": Bybit, "okx": Okx}
 LONGEST_HISTORY = timedelta(days=89)

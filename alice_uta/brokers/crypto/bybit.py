@@ -12,8 +12,8 @@ from alice_uta.brokers.interface import Rejected
 from alice_uta.brokers.remote_broker import from_millis, nonzero, number, paged
 from alice_uta.brokers.throttle import Throttle
 from alice_uta.core.holdings import Position
-from alice_uta.core.instruments import ZERO
 from alice_uta.core.orders import Terms
+from alice_uta.core.prices import ZERO
 from gateway.api import plain
 
 _LONGEST_PAGE = 50

@@ -18,9 +18,9 @@ from alice_uta.brokers.crypto.mapping import Json, Movement
 from alice_uta.brokers.remote_broker import from_millis, nonzero, number, paged, to_millis
 from alice_uta.brokers.throttle import Throttle
 from alice_uta.core.holdings import Position
-from alice_uta.core.instruments import ZERO
 from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Terms
+from alice_uta.core.prices import ZERO
 from gateway.api import Refused, plain
 
 PAGE = 100

@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from alice_uta.brokers.remote_broker import from_millis, nonzero, number
 from alice_uta.core.holdings import FEE_OF_A_FILL, Activity, Adjustment, CashFlow, Fill
-from alice_uta.core.instruments import ONE, ZERO, Instrument, TimeInForce
 from alice_uta.core.orders import Order, OrderStatus, Terms
+from alice_uta.core.prices import ONE, ZERO
+from traderhub.market.instruments import Instrument, TimeInForce
 
 Json = Mapping[str, Any]
 

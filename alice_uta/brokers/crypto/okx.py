@@ -11,8 +11,8 @@ from alice_uta.brokers.crypto.mapping import Json, Movement
 from alice_uta.brokers.remote_broker import from_millis, nonzero, number, paged, to_millis
 from alice_uta.brokers.throttle import Throttle
 from alice_uta.core.holdings import Position
-from alice_uta.core.instruments import HUNDRED, ZERO
 from alice_uta.core.orders import Terms
+from alice_uta.core.prices import HUNDRED, ZERO
 
 _POSITION = ("avgPx", "markPx", "lever", "liqPx")
 _STOP_LISTINGS = ("conditional,oco", "trigger", "move_order_stop")

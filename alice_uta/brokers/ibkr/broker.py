@@ -14,12 +14,13 @@ from alice_uta.brokers.ibkr.valuing import Valuing
 from alice_uta.brokers.interface import BrokerContext, PastBars, Rejected
 from alice_uta.brokers.remote_broker import RemoteBroker, Window, translated
 from alice_uta.core.holdings import Activity, Fill, Holdings, Split
-from alice_uta.core.instruments import Instrument, MarketClock, Quote
 from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Order, Terms
+from alice_uta.core.prices import MarketClock, Quote
 from alice_uta.settings import AccountSettings
 from gateway.api import AliceError, BadInput, Number, Refused, Unavailable, Value
 from gateway.storage import files
+from traderhub.market.instruments import Instrument
 
 COMMISSION_WITHIN = timedelta(minutes=1)
 
@@ -184,7 +185,7 @@ class Ibkr(RemoteBroker):
             return bool(listed.clientId == self._session.client_id and _agree(orders.terms_of(listing, listed), terms))
 
         def send(tws: Any, id: int) -> None:
-            tws.placeOrder(id, listing.contract, orders.request(terms, reference, self._session.account))
+            tws.placeOrder(id, listing.contract, orders.request(listing, terms, reference, self._session.account))
 
         if reason := self.barred(self.venue):
             raise Rejected(f"it was not sent: {reason}")
@@ -232,7 +233,9 @@ class Ibkr(RemoteBroker):
                 found, is_listed = orders.completed(found or self._as_known(contract, raw), raw, state), True
         if found:
             found = orders.with_fills(
-                found, [one for _, one, _ in self._executions() if str(one.permId) == found.order_id]
+                self._contracts.named(found.terms.symbol),
+                found,
+                [one for _, one, _ in self._executions() if str(one.permId) == found.order_id],
             )
         return found if found and (is_listed or found.status == "filled") else None
 
@@ -259,7 +262,7 @@ class Ibkr(RemoteBroker):
             is_ready = commission or self.now() - execution.time > COMMISSION_WITHIN
             if is_ready and not self.venue.ledger.has_activity(orders.fill_id(execution)):
                 listing = self._contracts.of(contract)
-                fill = orders.fill(listing, execution, commission, self._valuing.rate(listing))
+                fill = orders.fill(listing, execution, commission, self._valuing.rate_of(listing.currency))
                 is_apart = fill.fee and fill.fee_currency != fill.currency
                 yield fill.but(fee_fx=self._valuing.rate_of(fill.fee_currency)) if is_apart else fill
 

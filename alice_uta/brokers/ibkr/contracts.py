@@ -17,8 +17,9 @@ from ib_async import Contract, ContractDetails
 
 from alice_uta.brokers.ibkr.session import Session, TwsError, ends_with, named
 from alice_uta.brokers.remote_broker import nonzero, number
-from alice_uta.core.instruments import ONE, AssetClass, Instrument, Option
+from alice_uta.core.prices import ONE, Option
 from gateway.api import BadInput, NotFound
+from traderhub.market.instruments import AssetClass, Instrument
 
 SUFFIXES = {
     "L": ("LSE", "GBP"), "HK": ("SEHK", "HKD"), "T": ("TSEJ", "JPY"), "TO": ("TSE", "CAD"), "AX": ("ASX", "AUD"),
@@ -49,8 +50,11 @@ class Listing:
 
     @property
     def currency(self) -> str:
-        code = self.contract.currency
-        return code if self.magnifier == 1 else f"{code[:2]}{'p' if code == 'GBP' else 'c'}"
+        return self.contract.currency
+
+    def whole(self, quoted: Decimal | None) -> Decimal | None:
+        """A price as TWS gives it, in whole units of the currency."""
+        return quoted and quoted / self.magnifier
 
     @property
     def multiplier(self) -> Decimal:
@@ -111,7 +115,7 @@ class Contracts:
     def instrument(self, listing: Listing) -> Instrument:
         """Sizes are whole, since TWS takes no fraction through its API."""
         details, ladder = listing.details, self._ladder(listing)
-        steps = [number(rung.increment) for rung in ladder] or [number(details.minTick) * listing.magnifier]
+        steps = [number(rung.increment) / listing.magnifier for rung in ladder] or [number(details.minTick)]
         return Instrument(
             symbol=listing.symbol,
             name=details.longName or None,
@@ -120,7 +124,9 @@ class Contracts:
             multiplier=listing.multiplier,
             qty_step=max(number(details.sizeIncrement), ONE),
             price_step=steps[-1] or None,
-            price_steps_below=tuple(zip((number(rung.lowEdge) for rung in ladder[1:]), steps, strict=False)),
+            price_steps_below=tuple(
+                zip((number(rung.lowEdge) / listing.magnifier for rung in ladder[1:]), steps, strict=False)
+            ),
             min_qty=max(number(details.minSize), ONE),
         )
 

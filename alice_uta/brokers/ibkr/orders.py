@@ -11,19 +11,21 @@ from ib_async.util import UNSET_DOUBLE
 from alice_uta.brokers.ibkr.contracts import Listing
 from alice_uta.brokers.remote_broker import nonzero, number
 from alice_uta.core.holdings import Fill
-from alice_uta.core.instruments import ZERO, TimeInForce
 from alice_uta.core.orders import Order, OrderStatus, Terms
+from alice_uta.core.prices import ZERO
 from gateway.api import plain
+from traderhub.market.instruments import TimeInForce
 
 _TYPES = {"market": "MKT", "limit": "LMT", "stop": "STP", "stop-limit": "STP LMT", "trailing": "TRAIL"}
 _TIFS: dict[str, TimeInForce] = {"GTC": "gtc", "GTD": "gtc", "IOC": "ioc", "FOK": "fok"}
 _OVER: dict[str, OrderStatus] = {"Filled": "filled", "Cancelled": "cancelled", "Inactive": "rejected"}
 
 
-def request(terms: Terms, reference: str, account: str) -> ib_async.Order:
+def request(listing: Listing, terms: Terms, reference: str, account: str) -> ib_async.Order:
     """It always has a time in force: with none, TWS applies a preset and reports the order cancelled (10349)."""
-    prices = {"lmtPrice": terms.limit_price, "auxPrice": terms.stop_price, "trailingPercent": terms.trail_percent}
-    amounts: dict[str, Any] = {name: plain(amount) for name, amount in prices.items() if amount}
+    prices = {"lmtPrice": terms.limit_price, "auxPrice": terms.stop_price}
+    amounts: dict[str, Any] = {name: plain(price * listing.magnifier) for name, price in prices.items() if price}
+    amounts |= {"trailingPercent": plain(terms.trail_percent)} if terms.trail_percent else {}
     amounts["totalQuantity"] = plain(terms.qty or ZERO)
     return ib_async.Order(
         action=terms.side.upper(),
@@ -43,8 +45,8 @@ def terms_of(listing: Listing, order: Any) -> Terms:
         symbol=listing.symbol,
         side="buy" if order.action == "BUY" else "sell",
         qty=_given(order.totalQuantity) or _given(order.filledQuantity) or ZERO,
-        limit_price=None if kind in ("MKT", "STP", "TRAIL") else _given(order.lmtPrice),
-        stop_price=None if trail else stop,
+        limit_price=None if kind in ("MKT", "STP", "TRAIL") else listing.whole(_given(order.lmtPrice)),
+        stop_price=None if trail else listing.whole(stop),
         trail_percent=trail,
         tif=_TIFS.get(order.tif, "day"),
         extended_hours=order.outsideRth,
@@ -60,7 +62,7 @@ def working(listing: Listing, order: Any, filled: float, average: float, placed_
         terms=terms_of(listing, order),
         status="partial" if filled else "submitted",
         filled_qty=number(filled),
-        avg_price=nonzero(average),
+        avg_price=listing.whole(nonzero(average)),
         parent_id=f"oca:{order.ocaGroup}" if order.ocaGroup else None,
         placed_at=placed_at,
     )
@@ -73,20 +75,18 @@ def completed(found: Order, order: Any, state: Any) -> Order:
     return found.but(status=status, filled_qty=max(found.filled_qty, filled), reason=reason or None)
 
 
-def with_fills(order: Order, executions: Sequence[Any]) -> Order:
+def with_fills(listing: Listing, order: Order, executions: Sequence[Any]) -> Order:
     """Each execution carries its order's totals so far."""
     last = max(executions, key=lambda each: each.cumQty, default=None)
     if not last or number(last.cumQty) < order.filled_qty:
         return order
     filled = number(last.cumQty)
     status = "filled" if filled == order.terms.qty else "partial" if order.is_working else order.status
-    return order.but(filled_qty=filled, avg_price=nonzero(last.avgPrice), status=status)
+    return order.but(filled_qty=filled, avg_price=listing.whole(nonzero(last.avgPrice)), status=status)
 
 
 def fill(listing: Listing, execution: Any, commission: Any, fx: Decimal | None) -> Fill:
     fee, fee_currency = (_given(commission.commission) or ZERO, commission.currency) if commission else (ZERO, "")
-    if fee_currency in ("", listing.contract.currency):
-        fee, fee_currency = fee * listing.magnifier, listing.currency
     return Fill(
         id=fill_id(execution),
         at=execution.time,
@@ -94,12 +94,12 @@ def fill(listing: Listing, execution: Any, commission: Any, fx: Decimal | None) 
         symbol=listing.symbol,
         side="buy" if execution.side == "BOT" else "sell",
         qty=number(execution.shares),
-        price=number(execution.price),
+        price=number(execution.price) / listing.magnifier,
         currency=listing.currency,
         multiplier=listing.multiplier,
         fx=fx,
         fee=fee,
-        fee_currency=fee_currency,
+        fee_currency=fee_currency or listing.currency,
         is_margined=listing.asset_class == "future",
     )
 

@@ -30,8 +30,13 @@ def bars(session: Session, listing: Listing, length: timedelta, start: datetime,
         if "returned no data" not in str(error):  # its code also stands for pacing and for a missing subscription
             raise
         said = []
+    subunits = float(listing.magnifier)
     rows = (
-        [_began(bar.date), bar.open, bar.high, bar.low, bar.close, bar.volume if bar.volume >= 0 else None]
+        [
+            _began(bar.date),
+            *(round(each / subunits, 10) for each in (bar.open, bar.high, bar.low, bar.close)),
+            bar.volume if bar.volume >= 0 else None,
+        ]
         for _, bar in named(said, "historicalData")
     )
     return PastBars(listing.currency, list(rows))

@@ -11,7 +11,7 @@ from alice_uta.brokers.ibkr.contracts import Contracts, Listing
 from alice_uta.brokers.ibkr.session import Message, Session, TwsError, ends_with, named
 from alice_uta.brokers.remote_broker import number
 from alice_uta.core.holdings import Holdings, Position
-from alice_uta.core.instruments import ONE, ZERO, Quote
+from alice_uta.core.prices import ONE, ZERO, Quote
 from gateway.api import NotFound, Unavailable
 from gateway.api.values import rounded
 
@@ -60,6 +60,7 @@ class Valuing:
         return Holdings(
             currency=base,
             cash=total,
+            balances=cash,
             equity=number(equity),
             buying_power=number(values["BuyingPower"][base]),
             positions=positions,
@@ -79,16 +80,16 @@ class Valuing:
         if bid and ask and is_live and is_open and (not prices or now - prices[0][0] > timedelta(minutes=1)):
             prices.append((now, (bid + ask) / 2))
         as_of, price = prices[-1] if prices else (now, last or ticks.get(_CLOSE))
-        if not price or not (fx := self.rate(listing)):
+        if not price or not (fx := self.rate_of(listing.currency)):
             lacking = (
                 f"rate from {listing.contract.currency} to {self._base}" if price else f"price for {listing.symbol}"
             )
             raise NotFound(f"IBKR has no {lacking}", "check the account's market data subscriptions", code="no-price")
         return Quote(
             symbol=listing.symbol,
-            price=price,
-            bid=bid,
-            ask=ask,
+            price=listing.whole(price),
+            bid=listing.whole(bid),
+            ask=listing.whole(ask),
             currency=listing.currency,
             multiplier=listing.multiplier,
             fx=fx,
@@ -99,11 +100,6 @@ class Valuing:
             is_margined=listing.asset_class == "future",
             option=listing.option,
         )
-
-    def rate(self, listing: Listing) -> Decimal | None:
-        """From the unit of a listing's prices to the account's currency."""
-        rate = self.rate_of(listing.contract.currency)
-        return rate and rate / listing.magnifier
 
     def rate_of(self, code: str) -> Decimal | None:
         """From a currency to the account's. TWS lists rates only for currencies that are held."""
@@ -127,7 +123,7 @@ class Valuing:
     def _position(self, contract: Contract, qty: float, _mark: float, value: float, cost: float) -> Position:
         """Value and cost are in whole currency, and include the multiplier."""
         listing = self._contracts.of(contract)
-        per_unit, rate = listing.magnifier / listing.multiplier, self._rates.get(contract.currency)
+        per_unit, rate = ONE / listing.multiplier, self._rates.get(contract.currency)
         return Position(
             symbol=listing.symbol,
             qty=number(qty),
@@ -136,7 +132,7 @@ class Valuing:
             asset_class=listing.asset_class,
             currency=listing.currency,
             multiplier=listing.multiplier,
-            fx=rate and rate / listing.magnifier,
+            fx=rate,
             option=listing.option,
         )
 

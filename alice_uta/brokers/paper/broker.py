@@ -4,20 +4,24 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import cached_property
 
 from alice_uta.brokers.interface import BrokerContext, Rejected
 from alice_uta.brokers.paper.exchange import MarketUpdate, PaperExchange
-from alice_uta.brokers.paper.watch import CASH, TRADED, Watch, refusal
-from alice_uta.brokers.sim.base import Simulated, asset_class_of, standing_of
+from alice_uta.brokers.paper.watch import TRADED, Watch, lately_sold, refusal
+from alice_uta.brokers.sim import wallet
+from alice_uta.brokers.sim.base import Simulated, has_old_rates, standing_of
 from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP
 from alice_uta.brokers.sim.store import Standing, State, Step
 from alice_uta.core.holdings import Holdings, Position
-from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Quote
 from alice_uta.core.orders import Order, Terms
-from alice_uta.ports import Listed, MarketData
-from gateway.api import AliceError
+from alice_uta.core.prices import ZERO, MarketClock, Quote
+from gateway.api import AliceError, NotFound, Refused, plain
 from gateway.api.values import rounded
+from traderhub.market.feed import Feed, Listed
+from traderhub.market.instruments import Instrument
+from traderhub.market.quotes import Quote as MarketQuote
 from traderhub.market.sessions import Calendars
 
 LOOKS_EVERY = timedelta(seconds=10)
@@ -35,16 +39,16 @@ class Paper(Simulated[PaperExchange]):
 
     @cached_property
     def _watch(self) -> Watch:
-        return Watch(self.venue.services.get(MarketData))
+        return Watch(self.venue.services.get(Feed), self.currency)
 
     def instrument(self, symbol: str) -> Instrument:
-        return _instrument(self._watch.listing(symbol))
+        return self._tradable(_instrument(self._watch.listing(symbol)))
 
     def search(self, query: str) -> list[Instrument]:
         return [_instrument(found) for found in self._watch.market.search(query) if not refusal(found)]
 
     def quote(self, symbol: str) -> Quote:
-        return self._watch.in_dollars(self._watch.listing(symbol))
+        return self._watch.converted(self._watch.listing(symbol))
 
     def clock(self) -> MarketClock:
         """New York's. Each symbol keeps its own exchange's hours."""
@@ -66,7 +70,7 @@ class Paper(Simulated[PaperExchange]):
                     qty=lot.qty,
                     avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
                     price=marks[symbol].price.price if symbol in marks else None,
-                    asset_class=asset_class_of(symbol),
+                    asset_class=self._identified(symbol).asset_class,
                     currency=state.prices[symbol].currency,
                     fx=marks[symbol].price.fx if symbol in marks else None,
                 )
@@ -75,14 +79,15 @@ class Paper(Simulated[PaperExchange]):
             failures = (update for symbol, update in self._updates.items() if symbol in state.lots)
             cash, is_stale = standing_of(state).cash, not all(update.is_fresh for update in marks.values())
             return Holdings(
-                currency=CASH,
+                currency=self.currency,
+                balances=wallet.balances(standing_of(state), self.currency) if standing_of(state).foreign else {},
                 cash=cash,
                 equity=cash + sum((position.value or ZERO for position in positions), ZERO),
                 buying_power=max(self._exchange(state).buying_power(), ZERO),
                 positions=positions,
                 source="paper",
                 as_of=min((update.price.at for update in marks.values()), default=self._clock.now()),
-                stale=is_stale,
+                stale=is_stale or has_old_rates(standing_of(state), self._clock.now()),
                 gaps=tuple(failure.message for failure in failures if isinstance(failure, AliceError)),
             )
 
@@ -99,6 +104,20 @@ class Paper(Simulated[PaperExchange]):
         with self._following:
             self._follow(always=True)
             return super().cancel(order)
+
+    def write_off(self, symbol: str, price: Decimal) -> None:
+        """For a holding that the market no longer quotes. One that it does is sold there."""
+        with self._following:
+            self._follow(always=True)
+            with self._changing() as exchange:
+                if not exchange.held(symbol):
+                    raise NotFound(
+                        f"{self.venue.account} has no position in {symbol}", "see: alice-uta account portfolio"
+                    )
+                if isinstance(update := self._updates[symbol], MarketUpdate) and update.is_fresh:
+                    hint = f"use: alice-uta position close --alice-id {self.venue.account}:{symbol}"
+                    raise Refused(f"{symbol} is quoted at {plain(update.price.price)}, so it can be sold", hint)
+                exchange.close_out(symbol, price)
 
     @contextlib.contextmanager
     def _in_the_market(self, symbol: str) -> Iterator[PaperExchange]:
@@ -118,7 +137,7 @@ class Paper(Simulated[PaperExchange]):
                 yield state
 
     def _exchange(self, state: State) -> PaperExchange:
-        return PaperExchange(self.venue.account, state, self.venue.settings().costs, self._clock.now())
+        return PaperExchange(self._setup, state, self._clock.now(), self._store.fills_since)
 
     def _follow(self, *also: str, always: bool = False) -> None:
         """Take in what the market has done. The caller holds `_following`, so the state stands still meanwhile."""
@@ -129,23 +148,27 @@ class Paper(Simulated[PaperExchange]):
             if not state.standing:
                 opening = Standing(cash=self.venue.settings().cash, played_to=now, is_replay=False)
                 self._store.append(Step(standing=opening))
+        also = (*also, *lately_sold(state, now.date()))
         self._updates = self._watch.update(state, also, now) if state.lots or state.resting or also else {}
         exchange = self._exchange(state)
         for symbol, update in self._updates.items():
             if isinstance(update, MarketUpdate):
                 exchange.follow(symbol, update)
+        for code in (code for code, held in exchange.standing.foreign.items() if held.amount and held.on != now.date()):
+            with contextlib.suppress(AliceError):  # holdings say so once a rate is old
+                exchange.revalue({code: self._rate(exchange, code)})
         if exchange.is_changed:
             self._store.append(exchange.step())
         self._looked = self._clock.now()
 
 
-def _instrument(listed: Listed) -> Instrument:
+def _instrument(listed: Listed | MarketQuote) -> Instrument:
     asset_class = TRADED[listed.kind]
     return Instrument(
         symbol=listed.symbol,
         name=listed.name,
         asset_class=asset_class,
-        currency=listed.currency or CASH,
+        currency=listed.currency or "USD",
         qty_step=QTY_STEP,
         default_tif="gtc" if asset_class in ("crypto", "currency") else "day",
     )

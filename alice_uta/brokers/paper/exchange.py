@@ -1,17 +1,20 @@
 """The simulator's rules in a real market: its hours, its spread, and what happened while nobody looked."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from fractions import Fraction
 from typing import NamedTuple
 
 from alice_uta.brokers.interface import Rejected
-from alice_uta.brokers.sim.exchange import Exchange
+from alice_uta.brokers.sim.exchange import Exchange, Setup
 from alice_uta.brokers.sim.matching import Candle, Resting
 from alice_uta.brokers.sim.store import CorporateAction, Price, State
+from alice_uta.core.holdings import Fill
 from alice_uta.core.orders import Order, Terms
-from alice_uta.settings import Costs
+from alice_uta.core.prices import ZERO
+from traderhub.market.actions import times
 from traderhub.market.sessions import Hours
 
 LAST_BARS_ARRIVE = timedelta(minutes=25)  # after the bell
@@ -30,30 +33,32 @@ class MarketUpdate(NamedTuple):
 
 
 class PaperExchange(Exchange):
-    def __init__(self, account: str, state: State, costs: Costs, now: datetime) -> None:
-        super().__init__(account, state, costs, now)
+    def __init__(
+        self, setup: Setup, state: State, now: datetime, fills_since: Callable[[str, datetime], list[Fill]]
+    ) -> None:
+        super().__init__(setup, state, now)
+        self._fills_since = fills_since
         self._present = now
         self._updates: dict[str, MarketUpdate] = {}
 
     @property
     def is_changed(self) -> bool:
         """A new price alone is not worth a line of the journal."""
-        before = self._before.prices
-        checked = (
-            symbol in before and before[symbol].checked != self.prices[symbol].checked for symbol in self._updates
-        )
-        return bool(self._changed or self._activities) or any(checked)
+        pairs = ((self._before.prices.get(symbol), self.prices[symbol]) for symbol in self._updates)
+        checked = (was and (was.checked, was.taken) != (now.checked, now.taken) for was, now in pairs)
+        return bool(self._changed or self._activities or self.standing != self._before.standing) or any(checked)
 
     def follow(self, symbol: str, update: MarketUpdate) -> None:
         """Play what is new in order. The quote applies only once the bars before it have."""
-        self._updates[symbol], self.prices[symbol] = update, update.price
+        self._updates[symbol] = update
+        self._mark(symbol, update.price)
         due = sorted(update.actions, key=lambda action: (action.on, action.kind == "dividend"))
         for candle in update.candles:
             due = self._enact_until(candle.at.astimezone(update.hours.zone).date(), due, update.hours)
             ratio = _ratio(due)
-            self._play(symbol, Candle(candle.at, *(price * ratio for price in candle[1:5])))
+            self._play(symbol, Candle._make((candle.at, *(times(price, ratio) for price in candle[1:5]), None, None)))
         self._enact_until(date.max, due, update.hours)
-        self.prices[symbol] = update.price
+        self._mark(symbol, update.price)
         if not update.gap:
             self._meet_quote(symbol, update)
         self.now = self._present
@@ -81,8 +86,28 @@ class PaperExchange(Exchange):
         while due and due[0].on <= day:
             action, *due = due
             self.now = datetime.combine(action.on, time(), hours.zone).astimezone(UTC)
-            self.enact(action.but(amount=action.amount * _ratio(due)) if action.kind == "dividend" else action)
+            self._enact_perhaps_late(action)
         return due
+
+    def _enact_perhaps_late(self, action: CorporateAction) -> None:
+        """It is owed on what was held before its open. Where that has traded since, new shares are paid in cash."""
+        symbol, since = action.symbol, self._fills_since(action.symbol, self.now)
+        held = self.held(symbol) - sum((fill.position_change for fill in since), ZERO)
+        if action.kind == "dividend":
+            self._pay(symbol, held * action.amount)
+        elif since:
+            self._pay(symbol, (times(held, action.ratio) - held) * since[0].price)
+        elif held or any(each.order.placed_at <= self.now for each in self._stops_first(symbol)):
+            self.enact(action)
+
+    def _mark(self, symbol: str, price: Price) -> None:
+        self.prices[symbol] = price.but(sold_on=self.prices[symbol].sold_on) if symbol in self.prices else price
+
+    def _fill(self, resting: Resting, qty: Decimal, price: Decimal) -> None:
+        """What has been sold is watched for a while, for a split or a dividend that is listed late."""
+        super()._fill(resting, qty, price)
+        if not self.held(symbol := resting.order.terms.symbol) and "/" not in symbol:
+            self.prices[symbol] = self.prices[symbol].but(sold_on=self.now.date())
 
     def _play(self, symbol: str, candle: Candle) -> None:
         self._expire(symbol, candle.at)
@@ -124,5 +149,5 @@ class PaperExchange(Exchange):
         return super()._offer(resting) if is_open else resting.order
 
 
-def _ratio(actions: Sequence[CorporateAction]) -> Decimal:
-    return math.prod((action.amount for action in actions if action.kind == "split"), start=Decimal(1))
+def _ratio(actions: Sequence[CorporateAction]) -> Fraction:
+    return math.prod((action.ratio for action in actions), start=Fraction(1))

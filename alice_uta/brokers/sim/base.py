@@ -3,17 +3,22 @@
 import contextlib
 from abc import abstractmethod
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Generic, TypeVar
 
 from alice_uta.brokers.interface import Broker, BrokerContext, Rejected
-from alice_uta.brokers.sim.exchange import Exchange
+from alice_uta.brokers.sim.exchange import QTY_STEP, Exchange, Setup
 from alice_uta.brokers.sim.store import Standing, State, Store
 from alice_uta.core.holdings import Activity
-from alice_uta.core.instruments import AssetClass, Instrument
 from alice_uta.core.order_rules import Abilities
 from alice_uta.core.orders import Order, Terms
-from gateway.api import Clock, NotFound
+from alice_uta.core.prices import ONE
+from gateway.api import Clock, NotFound, Refused
+from traderhub.market.feed import Feed
+from traderhub.market.instruments import Instrument, identify
+from traderhub.market.money import Amount
+from traderhub.market.rates import HOLDS_FOR, Rates
 
 E = TypeVar("E", bound=Exchange)
 
@@ -31,9 +36,26 @@ class Simulated(Broker, Generic[E]):
     def __init__(self, venue: BrokerContext) -> None:
         super().__init__(venue)
         self._clock, self._store = venue.services.get(Clock), Store(venue.folder, venue.cache)
+        self._instruments: dict[str, Instrument] = {}
 
     def abilities(self, instrument: Instrument) -> Abilities:
         return Abilities.model_validate(_ABILITIES)
+
+    @property
+    def currency(self) -> str:
+        return self.venue.settings().currency or "USD"
+
+    def transfer(self, amount: Amount, on: date | None) -> None:
+        """Pay cash in, or out if it is negative, now or on an earlier day."""
+        with self._changing() as exchange:
+            at = exchange.now if on is None else datetime.combine(on, time(12), UTC)
+            is_own = amount.currency == self.currency
+            try:
+                exchange.transfer(amount, ONE if is_own else self._rate(exchange, amount.currency, on), at)
+            except Rejected as refusal:
+                raise Refused(f"nothing was moved: {refusal}", "see: alice-uta account info", code="funds") from None
+            if on and not is_own:
+                exchange.revalue({amount.currency: self._rate(exchange, amount.currency)})
 
     def open_orders(self) -> list[Order]:
         with self._state() as state:
@@ -72,6 +94,28 @@ class Simulated(Broker, Generic[E]):
     @abstractmethod
     def _exchange(self, state: State) -> E: ...
 
+    @property
+    def _setup(self) -> Setup:
+        return Setup(self.venue.account, self.currency, self.venue.settings().costs)
+
+    def _rate(self, exchange: E, currency: str, on: date | None = None) -> Decimal:
+        """Into the account's currency, now or on a day."""
+        rates = self.venue.services.get(Rates)
+        return rates.daily(currency, self.currency, on, on).on(on) if on else rates.now(currency, self.currency)
+
+    def _tradable(self, instrument: Instrument) -> Instrument:
+        """What a rounded split has left finer than the usual step can still be sold whole."""
+        with self._store.reading() as state:
+            lot = state.lots.get(instrument.symbol)
+        return instrument.but(qty_step=QTY_STEP / 10_000 if lot and lot.qty % QTY_STEP else QTY_STEP)
+
+    def _identified(self, symbol: str) -> Instrument:
+        if symbol not in self._instruments:
+            self._instruments[symbol] = self.venue.services.get(Feed).well_known(symbol) or identify(symbol).but(
+                symbol=symbol
+            )
+        return self._instruments[symbol]
+
     @contextlib.contextmanager
     def _changing(self) -> Iterator[E]:
         """All of a change is stored, or none of it."""
@@ -94,5 +138,5 @@ def standing_of(state: State) -> Standing:
     return state.standing
 
 
-def asset_class_of(symbol: str) -> AssetClass:
-    return "crypto" if "/" in symbol else "equity"
+def has_old_rates(standing: Standing, now: datetime) -> bool:
+    return any(each.amount and now.date() - each.on > HOLDS_FOR for each in standing.foreign.values())

@@ -2,27 +2,39 @@
 
 import contextlib
 import heapq
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from itertools import groupby, repeat
+from typing import TYPE_CHECKING
 
 from alice_uta.brokers.interface import BrokerContext
-from alice_uta.brokers.sim.base import Simulated, asset_class_of, standing_of
-from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP, Exchange
-from alice_uta.brokers.sim.history import GENERATED, History, close_of
+from alice_uta.brokers.sim import wallet
+from alice_uta.brokers.sim.base import Simulated, has_old_rates, standing_of
+from alice_uta.brokers.sim.exchange import PRICE_PLACES, Exchange
+from alice_uta.brokers.sim.generated import GENERATED, close_of
 from alice_uta.brokers.sim.matching import Candle
-from alice_uta.brokers.sim.store import CorporateAction, Price, Standing, State, Step
+from alice_uta.brokers.sim.store import CorporateAction, Origin, Price, Standing, State, Step
+from alice_uta.brokers.sim.tape import Range, Tape
 from alice_uta.core.holdings import Holdings, Position
-from alice_uta.core.instruments import ZERO, Instrument, MarketClock, Option, Quote
 from alice_uta.core.orders import Order, Terms
-from alice_uta.ports import Bar
-from gateway.api import BadInput, NotFound, did_you_mean
+from alice_uta.core.prices import ONE, ZERO, MarketClock, Option, Quote
+from gateway.api import AliceError, BadInput, NotFound, did_you_mean
 from gateway.api.values import rounded
+from traderhub.market.bars.folder import BarFolder, Imports
+from traderhub.market.instruments import CURRENCIES, Instrument, identify
+from traderhub.market.rates import Rates
 from traderhub.market.symbols import spelled
 
+if TYPE_CHECKING:
+    from traderhub.market.bars.intervals import Interval
+    from traderhub.market.bars.reader import BarFile
+
 LONGEST_ADVANCE = timedelta(days=100 * 366)
-BARS_GO_STALE = timedelta(days=7)
+BARS_GO_STALE = timedelta(days=7)  # or once the next bar is overdue, if they are longer
+
+_FROM_FILES = ("loaded bars", "imported bars")
 
 
 class Simulator(Simulated[Exchange]):
@@ -30,21 +42,42 @@ class Simulator(Simulated[Exchange]):
 
     def __init__(self, venue: BrokerContext) -> None:
         super().__init__(venue)
-        self._history = History(venue.folder)
+        self.tape = Tape(BarFolder(venue.folder / "bars"), venue.services.get(Imports))
+
+    @cached_property
+    def is_replay(self) -> bool:
+        if self.venue.settings().start or not self._store.journal.path.exists():
+            return bool(self.venue.settings().start)
+        with self._store.reading() as state:
+            return bool(state.standing and state.standing.is_replay)
+
+    def spelling(self, typed: str) -> str:
+        """That of research, unless the account has the symbol as it was typed, as format 0.1 kept BTC-USD."""
+        usual, own = identify(typed).symbol, spelled(typed)
+        return own if own != usual and own in self._own_symbols() else usual
 
     def instrument(self, symbol: str) -> Instrument:
-        return _instrument(self.quote(spelled(symbol)).symbol)
+        quote = self.quote(self.spelling(symbol))
+        return self._listed(quote.symbol).but(currency=quote.currency)
 
     def search(self, query: str) -> list[Instrument]:
-        found = map(_instrument, self._symbols())
+        found = map(self._listed, self._symbols())
         return [one for one in found if query.strip().lower() in f"{one.symbol} {one.name or ''}".lower()]
 
     def quote(self, symbol: str) -> Quote:
         with self._state() as state:
             price, now = self._price(state, symbol), self._now(state)
-        stale = price.origin == "loaded bars" and standing_of(state).is_replay and now - price.at > BARS_GO_STALE
-        source, option = f"sim ({price.origin})", Option.named(symbol)
-        return Quote(symbol=symbol, price=price.price, source=source, as_of=price.at, stale=stale, option=option)
+        return Quote(
+            symbol=symbol,
+            price=price.price,
+            currency=price.currency,
+            fx=price.fx,
+            source=f"sim ({price.origin})",
+            as_of=price.at,
+            stale=self._is_overdue(symbol, price, now),
+            option=Option.named(symbol),
+            fills_next_bar=self.is_replay and price.origin != "set by hand",
+        )
 
     def clock(self) -> MarketClock:
         with self._state() as state:
@@ -52,7 +85,7 @@ class Simulator(Simulated[Exchange]):
 
     def holdings(self) -> Holdings:
         with self._state() as state:
-            return _holdings(self._exchange(state))
+            return self._holdings(self._exchange(state))
 
     def place(self, terms: Terms, client_id: str) -> Order:
         with self._trading() as exchange, self._store.reading() as state:
@@ -62,23 +95,30 @@ class Simulator(Simulated[Exchange]):
     def set_price(self, symbol: str, price: Decimal, liquidity: Decimal | None = None) -> None:
         """The price jumps, as at an open: a stop that it passes fills at the new price."""
         with self._changing() as exchange:
-            exchange.trade(symbol, Candle.flat(exchange.now, price), "set by hand", liquidity)
+            candle = Candle.flat(exchange.now, price)
+            exchange.trade(
+                {symbol: candle}, {symbol: self._mark(exchange, symbol, "set by hand", candle).but(liquidity=liquidity)}
+            )
+            if "/" in symbol:
+                self._revalue(exchange)
 
-    def load(self, symbol: str, bars: Iterable[Bar]) -> None:
+    def load(self, symbol: str, bars: "BarFile", interval: "Interval | None") -> None:
         """Bars up to the account's clock give the price. Later ones wait for `advance`."""
+        from traderhub.market.bars import imports
+
         with self._changing() as exchange:
-            self._history.load(symbol, bars)
-            if latest := self._history.latest(symbol, exchange.now):
-                exchange.prices[symbol] = Price(price=latest.close, at=latest.at, origin="loaded bars")
+            imports.add(self.tape.own, symbol, bars, interval)
+            if latest := self.tape.latest(symbol, "loaded bars", exchange.now):
+                exchange.prices[symbol] = self._mark(exchange, symbol, "loaded bars", latest)
 
     def schedule(self, action: CorporateAction, *, is_dated: bool) -> bool:
         """Returns whether it took effect at once, as one for today does."""
         with self._changing() as exchange, self._store.reading() as state:
-            price = self._price(state, action.symbol)
+            price = exchange.prices[action.symbol] = self._price(state, action.symbol)
             if action.kind == "split" and price.origin == "generated":
                 message = f"{action.symbol} has generated prices, which would not follow a split"
                 raise BadInput(message, "use a symbol whose price you set or load")
-            if is_dated and price.origin == "loaded bars" and price.at.date() == action.on:
+            if is_dated and price.origin in _FROM_FILES and price.at.date() == action.on:
                 message = f"the bar of {action.on} has been played, and a {action.kind} comes before that day's open"
                 raise BadInput(message, "give it before advancing to that day")
             if action.on < exchange.now.date():
@@ -98,50 +138,87 @@ class Simulator(Simulated[Exchange]):
             if not timedelta(0) <= close_of(day) - exchange.now <= LONGEST_ADVANCE:
                 clock = f"the clock of {self.venue.account} is at {exchange.now.date()}"
                 message = f"{clock}, and goes only forwards, by up to 100 years"
-                raise BadInput(
-                    message, f"to replay the past: alice-uta account add --id replay --broker sim --start {day}"
-                )
+                hint = f"to replay the past: alice-uta account add --id replay --broker sim --start {day}"
+                raise BadInput(message, hint)
             exchange.standing = exchange.standing.but(is_replay=True)
-            closes.append(_holdings(exchange))
-            return self._play(exchange, close_of(day), closes)
+            closes.append(self._holdings(exchange))
+            played = self._play(exchange, close_of(day), closes)
+            self._revalue(exchange)
+        self.is_replay = True
+        return played
 
     @property
-    def has_loaded_bars(self) -> bool:
-        return bool(self._history.loaded())
+    def has_bars(self) -> bool:
+        return bool(self.tape.own.symbols() or (self.is_replay and self.tape.imports.symbols()))
 
-    def closes(self, symbol: str, since: date) -> tuple[str, Mapping[date, float]]:
-        """Their source, and each day's close up to the account's clock."""
-        if not (origin := self._history.origin(symbol := spelled(symbol))):
+    def days(self, symbol: str, since: date) -> tuple[str, dict[date, Range], list[CorporateAction]]:
+        """The source, each day up to the account's clock as it traded, and the actions that are recorded."""
+        if not (origin := self.tape.origin(symbol := self.spelling(symbol), is_replay=self.is_replay)):
             message = f"{self.venue.account} has no bars of {symbol}; `alice-uta sim load` gives it some"
             raise NotFound(message, code="no-data")
         with self._state() as state:
             until = standing_of(state).played_to
-        return f"sim ({origin})", self._history.closes(symbol, since, until)
-
-    def candles(self, symbol: str, since: date) -> Iterator[Candle]:
-        """Up to the account's clock."""
-        with self._state() as state:
-            return self._history.between(symbol, close_of(since), standing_of(state).played_to)
+        ranges = self.tape.ranges(symbol, origin, close_of(since - timedelta(days=1)), until)
+        return (
+            f"sim ({origin})",
+            ranges,
+            [each for each in self.tape.actions(symbol, origin) if each.on <= until.date()],
+        )
 
     def _play(self, exchange: Exchange, until: datetime, closes: list[Holdings] | None = None) -> int:
-        played, after = 0, exchange.standing.played_to
-        moving = {*self._history.loaded(), *(s for s, price in exchange.prices.items() if price.origin == "generated")}
-        series = (zip(self._history.between(symbol, after, until), repeat(symbol)) for symbol in sorted(moving))
-        origins = {symbol: self._history.origin(symbol) or "generated" for symbol in moving}
+        played, after, origins = 0, exchange.standing.played_to, self._moving(exchange)
+        recorded = (action for symbol, origin in origins.items() for action in self.tape.actions(symbol, origin))
+        due = (each for each in recorded if after.date() < each.on <= until.date())
+        listed = {(each.symbol, each.kind, each.on): each for each in due}
+        for each in exchange.actions:  # what `sim split` or `sim dividend` gave for the same day overrules it
+            listed.pop((each.symbol, each.kind, each.on), None)
+        exchange.actions = (*exchange.actions, *listed.values()) if listed else exchange.actions
+        currencies = {symbol: self._currency_of(exchange, symbol, origin) for symbol, origin in origins.items()}
+        series = (
+            zip(self.tape.between(symbol, origin, after, until), repeat(symbol)) for symbol, origin in origins.items()
+        )
         for day, bars in groupby(heapq.merge(*series, key=lambda bar: bar[0].at), lambda bar: bar[0].at.date()):
             _pass_days(exchange, day - timedelta(days=1), opening=day)
-            for candle, symbol in bars:
-                exchange.open_session(symbol, day)
-                exchange.trade(symbol, candle, origins[symbol])
-                played += 1
+            needed = {*currencies.values(), *(self._foreign(exchange) if exchange.standing.is_replay else ())}
+            rates = {code: self._rate(exchange, code, day) for code in needed}
+            for _, together in groupby(bars, lambda bar: bar[0].at):
+                candles = {symbol: candle for candle, symbol in together}
+                marks = {
+                    symbol: Price(
+                        price=each.close,
+                        at=each.at,
+                        origin=origins[symbol],
+                        currency=currencies[symbol],
+                        fx=rates[currencies[symbol]],
+                    )
+                    for symbol, each in candles.items()
+                }
+                exchange.trade(candles, marks)
+                played += len(candles)
+            exchange.revalue(rates)
             if closes is not None:
-                closes.append(_holdings(exchange))
-        for symbol, price in exchange.prices.items():
-            if price.origin == "set by hand" and symbol not in moving and until > exchange.standing.played_to:
-                exchange.open_session(symbol, until.date())
+                closes.append(self._holdings(exchange))
+        for id, resting in list(exchange.resting.items()) if until > after else ():
+            if resting.order.terms.symbol not in origins:
+                exchange.open_session(id, until.date())
         _pass_days(exchange, until.date(), opening=until.date())
-        exchange.standing = exchange.standing.but(played_to=until)
+        exchange.standing, exchange.now = exchange.standing.but(played_to=until), until
         return played
+
+    def _moving(self, exchange: Exchange) -> dict[str, Origin]:
+        """The symbols whose bars are played: all of its own, and the others once the account has used them."""
+        used = {
+            symbol: each.origin
+            for symbol, each in exchange.prices.items()
+            if each.origin in ("generated", "imported bars")
+        }
+        there: dict[str, Origin] = {
+            symbol: origin
+            for symbol, origin in used.items()
+            if origin == "generated" or self.tape.imports.intervals(symbol)
+        }
+        there.update(dict.fromkeys(self.tape.own.symbols(), "loaded bars"))
+        return dict(sorted(there.items()))
 
     @contextlib.contextmanager
     def _state(self) -> Iterator[State]:
@@ -151,17 +228,19 @@ class Simulator(Simulated[Exchange]):
             if not state.standing:
                 settings = self.venue.settings()
                 opened = close_of(settings.start) if settings.start else yesterday
-                self._store.append(
-                    Step(standing=Standing(cash=settings.cash, played_to=opened, is_replay=bool(settings.start)))
-                )
+                opening = Standing(cash=settings.cash, played_to=opened, is_replay=bool(settings.start))
+                self._store.append(Step(standing=opening))
             elif not state.standing.is_replay and state.standing.played_to < yesterday:
                 exchange = self._exchange(state)
                 self._play(exchange, yesterday)
+                exchange.now = self._clock.now()
+                with contextlib.suppress(AliceError):  # holdings say so once a rate is old
+                    self._revalue(exchange)
                 self._store.append(exchange.step())
             yield state
 
     def _exchange(self, state: State) -> Exchange:
-        return Exchange(self.venue.account, state, self.venue.settings().costs, self._now(state))
+        return Exchange(self._setup, state, self._now(state))
 
     def _now(self, state: State) -> datetime:
         standing = standing_of(state)
@@ -170,20 +249,94 @@ class Simulator(Simulated[Exchange]):
     def _price(self, state: State, symbol: str) -> Price:
         if symbol in state.prices:
             return state.prices[symbol]
-        origin, account = self._history.origin(symbol), self.venue.account
-        if origin and (latest := self._history.latest(symbol, standing_of(state).played_to)):
-            return Price(price=latest.close, at=latest.at, origin=origin)
+        origin, account = self.tape.origin(symbol, is_replay=self.is_replay), self.venue.account
+        if origin and (latest := self.tape.latest(symbol, origin, standing_of(state).played_to)):
+            return self._mark(self._exchange(state), symbol, origin, latest)
         if origin:
             message = f"{account}:{symbol} has no price yet: its bars begin after {self._now(state).date()}"
             raise NotFound(message, f"see: alice-uta sim advance --account {account} --to DATE", code="no-price-yet")
         message = f"{account}:{symbol} has no price{did_you_mean(symbol, self._symbols())}"
-        raise NotFound(
-            message, f"set one: alice-uta sim price --alice-id {account}:{symbol} --price 100", code="no-price"
+        hint = f"set one: alice-uta sim price --alice-id {account}:{symbol} --price 100"
+        raise NotFound(message, hint, code="no-price")
+
+    def _is_overdue(self, symbol: str, price: Price, now: datetime) -> bool:
+        if not (self.is_replay and price.origin in _FROM_FILES and now - price.at > BARS_GO_STALE):
+            return False
+        is_there = self.tape.origin(symbol, is_replay=True) == price.origin
+        last = self.tape.latest(symbol, price.origin, now) if is_there else None
+        return not (last and last.began and now - price.at <= last.at - last.began + timedelta(days=3))
+
+    def _mark(self, exchange: Exchange, symbol: str, origin: Origin, candle: Candle) -> Price:
+        currency = self._currency_of(exchange, symbol, origin)
+        is_its_own_rate = symbol == f"{self.currency}/{currency}"
+        fx = ONE / candle.close if is_its_own_rate else self._rate(exchange, currency)
+        return Price(price=candle.close, at=candle.at, origin=origin, currency=currency, fx=fx)
+
+    def _currency_of(self, exchange: Exchange, symbol: str, origin: Origin) -> str:
+        """The account's, unless the bars or the pair say otherwise. A symbol keeps the one that it began with."""
+        if known := exchange.prices.get(symbol):
+            return known.currency
+        said = self.tape.currency(symbol, origin) if origin in _FROM_FILES else None
+        counter = symbol.partition("/")[2]
+        return said or (counter if counter in CURRENCIES else self.currency)
+
+    def _foreign(self, exchange: Exchange) -> set[str]:
+        priced = (exchange.prices[symbol].currency for symbol, lot in exchange.lots.items() if lot.qty)
+        return {*priced, *(code for code, each in exchange.standing.foreign.items() if each.amount)} - {self.currency}
+
+    def _revalue(self, exchange: Exchange) -> None:
+        exchange.revalue({code: self._rate(exchange, code) for code in self._foreign(exchange)})
+
+    def _rate(self, exchange: Exchange, currency: str, on: date | None = None) -> Decimal:
+        """A pair that the account has a price for comes first. A replay goes by its own day."""
+        if currency == self.currency:
+            return ONE
+        if own := exchange.prices.get(f"{currency}/{self.currency}"):
+            return own.price
+        if own := exchange.prices.get(f"{self.currency}/{currency}"):
+            return ONE / own.price
+        if not (day := on or (exchange.now.date() if exchange.standing.is_replay else None)):
+            return super()._rate(exchange, currency)
+        return self.venue.services.get(Rates).daily(currency, self.currency, day, day).on(day)
+
+    def _holdings(self, exchange: Exchange) -> Holdings:
+        positions = tuple(
+            Position(
+                symbol=symbol,
+                qty=lot.qty,
+                avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
+                price=exchange.prices[symbol].price,
+                currency=exchange.prices[symbol].currency,
+                fx=exchange.prices[symbol].fx,
+                asset_class=self._identified(symbol).asset_class,
+                option=Option.named(symbol),
+            )
+            for symbol, lot in sorted(exchange.lots.items())
+            if lot.qty
+        )
+        standing = exchange.standing
+        return Holdings(
+            currency=exchange.currency,
+            cash=standing.cash,
+            balances=wallet.balances(standing, exchange.currency) if standing.foreign else {},
+            equity=standing.cash + sum((position.value or ZERO for position in positions), ZERO),
+            buying_power=max(exchange.buying_power(), ZERO),
+            positions=positions,
+            source="sim",
+            as_of=exchange.now,
+            stale=has_old_rates(standing, exchange.now),
         )
 
-    def _symbols(self) -> list[str]:
+    def _listed(self, symbol: str) -> Instrument:
+        name = f"{GENERATED[symbol][0]} (generated)" if symbol in GENERATED else None
+        return self._tradable(self._identified(symbol).but(name=name))
+
+    def _own_symbols(self) -> set[str]:
         with self._state() as state:
-            return sorted({*state.prices, *GENERATED, *self._history.loaded()})
+            return {*state.prices, *self.tape.own.symbols()}
+
+    def _symbols(self) -> list[str]:
+        return sorted({*self._own_symbols(), *GENERATED, *(self.tape.imports.symbols() if self.is_replay else ())})
 
 
 def _pass_days(exchange: Exchange, through: date, *, opening: date) -> None:
@@ -191,35 +344,6 @@ def _pass_days(exchange: Exchange, through: date, *, opening: date) -> None:
     exchange.end_day(through)
     if due := [action for action in exchange.actions if action.on <= opening]:
         exchange.actions = tuple(action for action in exchange.actions if action.on > opening)
-        for action in sorted(due, key=lambda action: action.on):
+        for action in sorted(due, key=lambda action: (action.on, action.kind == "dividend")):
             exchange.now = close_of(action.on - timedelta(days=1)) + timedelta(seconds=1)
             exchange.enact(action)
-
-
-def _holdings(exchange: Exchange) -> Holdings:
-    positions = tuple(
-        Position(
-            symbol=symbol,
-            qty=lot.qty,
-            avg_cost=rounded(lot.avg_cost, PRICE_PLACES),
-            price=exchange.prices[symbol].price,
-            asset_class=asset_class_of(symbol),
-            option=Option.named(symbol),
-        )
-        for symbol, lot in sorted(exchange.lots.items())
-    )
-    cash = exchange.standing.cash
-    return Holdings(
-        cash=cash,
-        equity=cash + sum((position.value or ZERO for position in positions), ZERO),
-        buying_power=max(exchange.buying_power(), ZERO),
-        positions=positions,
-        source="sim",
-        as_of=exchange.now,
-    )
-
-
-def _instrument(symbol: str) -> Instrument:
-    name = f"{GENERATED[symbol][0]} (generated)" if symbol in GENERATED else None
-    tif = "gtc" if asset_class_of(symbol) == "crypto" else "day"
-    return Instrument(symbol=symbol, name=name, asset_class=asset_class_of(symbol), qty_step=QTY_STEP, default_tif=tif)

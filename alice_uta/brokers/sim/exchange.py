@@ -1,29 +1,45 @@
 """The simulator's rules. An `Exchange` works on a copy of the state, and yields one `Step` to be stored."""
 
+from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
+from typing import NamedTuple
 
 from alice_uta.brokers.interface import Rejected
-from alice_uta.brokers.sim.matching import Candle, Resting, match, rest_of
-from alice_uta.brokers.sim.store import CorporateAction, Lot, Origin, Price, State, Step
+from alice_uta.brokers.sim import wallet
+from alice_uta.brokers.sim.matching import Candle, Resting, match, rest_of, turn
+from alice_uta.brokers.sim.store import CorporateAction, Lot, Price, State, Step
 from alice_uta.core.holdings import Activity, CashFlow, Fill, Split
-from alice_uta.core.instruments import HUNDRED, ZERO, to_step
-from alice_uta.core.orders import Order, OrderStatus, Terms
+from alice_uta.core.orders import Order, OrderStatus, Side, Terms
+from alice_uta.core.prices import HUNDRED, ONE, ZERO, to_step
 from alice_uta.settings import Costs
 from gateway.api.values import rounded
+from traderhub.market.actions import times
+from traderhub.market.money import Amount
 
 QTY_STEP = Decimal("0.00000001")
 PRICE_PLACES = 12
+CENT = Decimal("0.01")
 
 _FLAT = Lot.model_construct(qty=ZERO, avg_cost=ZERO)
 
 
-class Exchange:
-    """A cash account: a buy needs the cash, and a short sale needs as much again as it brings in."""
+class Setup(NamedTuple):
+    account: str
+    currency: str
+    costs: Costs
 
-    def __init__(self, account: str, state: State, costs: Costs, now: datetime) -> None:
+
+class Exchange:
+    """A cash account: a buy needs the cash, and a short sale needs as much again as it brings in.
+
+    An order meets only prices that come after it. In a replay that is the next bar, unless the price was set by hand.
+    """
+
+    def __init__(self, setup: Setup, state: State, now: datetime) -> None:
         assert state.standing
-        self._account, self._before, self._costs = account, state, costs
+        self._account, self.currency, self._costs = setup
+        self._before = state
         self.now, self.standing, self.actions = now, state.standing, state.actions
         self.lots, self.prices, self.resting = dict(state.lots), dict(state.prices), dict(state.resting)
         self._changed: dict[str, Resting] = {}
@@ -44,9 +60,18 @@ class Exchange:
         return self.lots.get(symbol, _FLAT).qty
 
     def buying_power(self, but_for: str | None = None) -> Decimal:
-        orders = (resting.order for resting in self.resting.values() if resting.order.order_id != but_for)
+        """A sale that waits for the open counts as made, since it pays for the orders after it."""
+        orders = [resting.order for resting in self.resting.values() if resting.order.order_id != but_for]
         reserved = sum((self._outlay(order.terms, order.remaining or ZERO) for order in orders), ZERO)
+        for order in (each for each in orders if each.terms.type == "market" and self.waits(each.terms.symbol)):
+            terms, mark = order.terms, self.prices[order.terms.symbol]
+            closing = min(order.remaining or ZERO, max(-terms.sign * self.held(terms.symbol), ZERO))
+            reserved -= closing * mark.price * mark.fx
         return self._free_cash() - reserved
+
+    def waits(self, symbol: str) -> bool:
+        """Whether an order in it has to wait for the next bar."""
+        return self.standing.is_replay and self.prices[symbol].origin != "set by hand"
 
     def place(self, terms: Terms, client_id: str) -> Order:
         if terms.qty is None:  # a sale is sized before its costs, or it would sell more than the guards allowed for
@@ -57,7 +82,7 @@ class Exchange:
             terms = terms.but(qty=to_step((terms.notional or ZERO) / price, QTY_STEP))
         if not terms.qty:
             raise Rejected(f"that is less than the smallest size, {QTY_STEP:f}")
-        if terms.reduce_only and terms.sign * self.held(terms.symbol) >= 0:
+        if terms.reduce_only and terms.sign * self._heading(terms.symbol) >= 0:
             raise Rejected(f"there is no position in {terms.symbol} for it to reduce")
         self._require_funds(terms, terms.qty, None)
         return self._offer(self._open(terms, client_id=client_id))
@@ -73,21 +98,38 @@ class Exchange:
         resting = self.resting[order_id]
         return self._keep(resting.but(order=resting.order.but(status=status, reason=reason))).order
 
-    def trade(self, symbol: str, candle: Candle, origin: Origin, liquidity: Decimal | None = None) -> None:
-        """Play one bar. Stops go first, so a bar that touches both legs takes the stop."""
-        if liquidity is None and self._costs.volume_percent and candle.volume is not None:
-            liquidity = to_step(candle.volume * self._costs.volume_percent / HUNDRED, QTY_STEP)
-        self.now = candle.at
-        self.prices[symbol] = Price(price=candle.close, at=candle.at, origin=origin, liquidity=liquidity)
-        for resting in self._stops_first(symbol):
-            if resting.order.order_id in self.resting:
-                self._try(resting.order.order_id, candle)
+    def trade(self, candles: Mapping[str, Candle], marks: Mapping[str, Price]) -> None:
+        """Play bars that end at one time.
 
-    def open_session(self, symbol: str, day: date) -> None:
+        Orders meet the open in the order in which they were placed, and then the rest.
+
+        `marks` has each symbol's price at the close.
+        """
+        for symbol, candle in candles.items():
+            self.now, mark = candle.at, marks[symbol]
+            if mark.liquidity is None and self._costs.volume_percent and candle.volume is not None:
+                mark = mark.but(liquidity=to_step(candle.volume * self._costs.volume_percent / HUNDRED, QTY_STEP))
+            self.prices[symbol] = mark
+        meeting = [id for id, resting in self.resting.items() if self._meets(resting, candles)]
+        if not meeting:
+            return
+        first_new = self.standing.orders
+        for id in (id for id in meeting if id in self.resting):
+            terms = self.resting[id].order.terms
+            self.open_session(id, self.now.date())
+            self._try(id, Candle.flat(self.now, candles[terms.symbol].open))
+            self._end_if_immediate(id)
+        legs = (f"{self._account}-{number + 1}" for number in range(first_new, self.standing.orders))
+        left = [self.resting[id] for id in (*meeting, *legs) if id in self.resting]
+        for resting in sorted(left, key=lambda each: turn(each, candles[each.order.terms.symbol])):
+            if resting.order.order_id in self.resting and resting.order.terms.type != "market":
+                self._try(resting.order.order_id, candles[resting.order.terms.symbol])
+
+    def open_session(self, order_id: str, day: date) -> None:
         """A day order placed after a close is good for the symbol's next day of trading."""
-        for resting in self._stops_first(symbol):
-            if resting.order.terms.tif == "day" and resting.session is None:
-                self._keep(resting.but(session=day))
+        resting = self.resting[order_id]
+        if resting.order.terms.tif == "day" and resting.session is None:
+            self._keep(resting.but(session=day))
 
     def end_day(self, day: date) -> None:
         for resting in list(self.resting.values()):
@@ -97,21 +139,80 @@ class Exchange:
     def enact(self, action: CorporateAction) -> None:
         symbol, lot = action.symbol, self.lots.get(action.symbol, _FLAT)
         if action.kind == "dividend":
-            if amount := lot.qty and rounded(lot.qty * action.amount * self.prices[symbol].fx, 2):
-                self.standing = self.standing.but(cash=self.standing.cash + amount)
-                self._activities.append(
-                    CashFlow(kind="dividend", id=self._next_id(), at=self.now, amount=amount, symbol=symbol)
-                )
+            self._pay(symbol, lot.qty * action.amount)
             return
-        ratio = action.amount
+        if (ratio := action.ratio) == 1:
+            return
         if price := self.prices.get(symbol):
-            self.prices[symbol] = price.but(price=rounded(price.price / ratio, PRICE_PLACES))
-        split = Split(id=self._next_id(), at=self.now, symbol=symbol, ratio=ratio)
+            self.prices[symbol] = price.but(price=rounded(times(price.price, 1 / ratio), PRICE_PLACES))
+        split = Split(
+            id=self._next_id(), at=self.now, symbol=symbol, ratio=times(ONE, ratio), shares=ratio.as_integer_ratio()
+        )
         if lot.qty:
-            self.lots[symbol] = Lot(qty=split.applied_to(lot.qty), avg_cost=lot.avg_cost / ratio)
+            self.lots[symbol] = Lot(qty=split.applied_to(lot.qty), avg_cost=times(lot.avg_cost, 1 / ratio))
         self._activities.append(split)
+        for resting in (each for each in self._stops_first(symbol) if each.order.placed_at <= self.now):
+            self._keep(_after_split(resting, split))
+
+    def transfer(self, amount: Amount, rate: Decimal, at: datetime) -> None:
+        """Pay in, or out if it is negative. `rate` is that of the day of the transfer."""
+        held = wallet.balances(self.standing, self.currency).get(amount.currency, ZERO)
+        if -amount.value > (free := max(min(held, self.buying_power() / rate), ZERO)):
+            raise Rejected(f"only {rounded(free, 2)} {amount.currency} is free to be taken out")
+        if amount.currency == self.currency:
+            self.standing = self.standing.but(cash=self.standing.cash + amount.value)
+        else:
+            self.revalue({amount.currency: rate})
+            self.standing = wallet.paid_in(self.standing, amount, rate, at.date())
+        self._flow("transfer", amount.value, currency=amount.currency, fx=rate, at=at)
+
+    def revalue(self, rates: Mapping[str, Decimal]) -> None:
+        """Count cash and prices in other currencies at these rates."""
+        for code, held in [pair for pair in self.standing.foreign.items() if pair[0] in rates]:
+            gain, now = held.amount * (rates[code] - held.rate), held.but(rate=rates[code], on=self.now.date())
+            self.standing = self.standing.but(
+                cash=self.standing.cash + gain, foreign={**self.standing.foreign, code: now}
+            )
+            if gain:
+                self._flow("revaluation", gain)
+        for symbol, price in self.prices.items():
+            if rates.get(price.currency, price.fx) != price.fx:
+                self.prices[symbol] = price.but(fx=rates[price.currency])
+
+    def close_out(self, symbol: str, price: Decimal) -> None:
+        """End a position at a stated price, with no market and no fee."""
         for resting in self._stops_first(symbol):
-            self._keep(_after_split(resting, ratio))
+            self.finish(resting.order.order_id, "cancelled", "the position was written off")
+        held, self._costs = self.held(symbol), Costs()
+        terms = Terms(symbol=symbol, side="sell" if held > 0 else "buy", qty=abs(held), tif="gtc", reduce_only=True)
+        self._fill(self._open(terms), abs(held), price)
+
+    def _pay(self, symbol: str, amount: Decimal) -> None:
+        """A dividend, in the currency of the symbol's price."""
+        if own := amount and rounded(amount * self.prices[symbol].fx, 2):
+            self.standing = wallet.settled(self.standing, Amount(amount, self.prices[symbol].currency), own)
+            self._flow("dividend", own, symbol=symbol)
+
+    def _flow(self, kind: str, amount: Decimal, **more: object) -> None:
+        usual = {"kind": kind, "id": self._next_id(), "at": self.now, "amount": amount, "currency": self.currency}
+        self._activities.append(CashFlow.model_validate(usual | more))
+
+    def _meets(self, resting: Resting, candles: Mapping[str, Candle]) -> bool:
+        """Not a bar that had begun before the order, as a week has by Wednesday."""
+        candle = candles.get(resting.order.terms.symbol)
+        return bool(candle) and not (
+            self.standing.is_replay and candle and candle.began and candle.began < resting.order.placed_at
+        )
+
+    def _heading(self, symbol: str, but_for: Side | None = None) -> Decimal:
+        """The position once the market orders that wait have filled, but for those on one side."""
+        if not self.standing.is_replay:
+            return self.held(symbol)
+        orders = (each.order for each in self._stops_first(symbol) if each.order.terms.type == "market")
+        return sum(
+            (each.terms.sign * (each.remaining or ZERO) for each in orders if each.terms.side != but_for),
+            self.held(symbol),
+        )
 
     def _stops_first(self, symbol: str) -> list[Resting]:
         found = (resting for resting in self.resting.values() if resting.order.terms.symbol == symbol)
@@ -141,12 +242,18 @@ class Exchange:
         return resting
 
     def _offer(self, resting: Resting) -> Order:
-        """A new or amended order meets the standing price at once."""
-        order_id, terms = resting.order.order_id, resting.order.terms
-        self._try(order_id, Candle.flat(self.now, self.prices[terms.symbol].taken_by(terms.sign)))
-        if terms.tif in ("ioc", "fok") and order_id in self.resting:
-            self.finish(order_id, "cancelled", f"it could not fill at once ({terms.tif})")
+        """A new or amended order meets the standing price at once, unless it has to wait."""
+        order_id, terms, price = resting.order.order_id, resting.order.terms, self.prices[resting.order.terms.symbol]
+        if not self.waits(terms.symbol):
+            self._try(order_id, Candle.flat(self.now, price.taken_by(terms.sign)))
+            self._end_if_immediate(order_id)
+        elif terms.trail_percent and not resting.extreme and terms.sign * self.held(terms.symbol) < 0:
+            self._keep(resting.but(extreme=price.price))
         return self._changed[order_id].order
+
+    def _end_if_immediate(self, order_id: str) -> None:
+        if (resting := self.resting.get(order_id)) and (tif := resting.order.terms.tif) in ("ioc", "fok"):
+            self.finish(order_id, "cancelled", f"it could not fill at once ({tif})")
 
     def _try(self, order_id: str, candle: Candle) -> None:
         resting, price = match(self.resting[order_id], candle, self._costs.slippage_percent)
@@ -157,13 +264,36 @@ class Exchange:
         if price is None or not qty or (terms.tif == "fok" and qty != order.remaining):
             return
         price = rounded(price, PRICE_PLACES)
-        if (outlay := self._outlay(terms, qty, price, first=not order.filled_qty)) and outlay > self._free_cash():
-            self.finish(order_id, "cancelled", "there was too little buying power at the price of the fill")
-            return
-        self._fill(resting, qty, price)
-        for leg_id in self._protect(order, qty):
+        is_cut = (outlay := self._outlay(terms, qty, price, first=not order.filled_qty)) and outlay > self._free_cash()
+        if qty := self._affordable(order, price) if is_cut else qty:
+            self._fill(resting, qty, price)
+        if is_cut:
+            self._cut_short(order)
+        for leg_id in self._protect(order, qty) if qty else ():
             if leg_id in self.resting:
                 self._try(leg_id, rest_of(candle, terms, price))
+
+    def _affordable(self, order: Order, price: Decimal) -> Decimal:
+        """A market order that had to wait for its price is cut to the cash. Any other does not fill."""
+        terms, costs = order.terms, self._costs
+        if terms.type != "market" or terms.tif == "fok" or not self.waits(terms.symbol):
+            return ZERO
+        cash = self._free_cash() - (ZERO if order.filled_qty else costs.fee) - (CENT if costs.fee_percent else ZERO)
+        each = price * self.prices[terms.symbol].fx * (1 + costs.fee_percent / HUNDRED)
+        return max(to_step(cash / each, QTY_STEP), ZERO) + max(-terms.sign * self.held(terms.symbol), ZERO)
+
+    def _cut_short(self, entry: Order) -> None:
+        """The orders that were to close what it bought must not open the opposite position."""
+        self.finish(entry.order_id, "cancelled", "there was too little buying power at the price of the fill")
+        held = max(entry.terms.sign * self._heading(entry.terms.symbol), ZERO)
+        for order in (each.order for each in self._stops_first(entry.terms.symbol)):
+            if order.terms.side != entry.terms.side and held < (order.remaining or ZERO) <= held + (
+                entry.remaining or ZERO
+            ):
+                if held:
+                    self._resize(order.order_id, held - (order.remaining or ZERO))
+                else:
+                    self.finish(order.order_id, "cancelled", "its entry was not filled")
 
     def _fillable(self, order: Order) -> Decimal:
         terms = order.terms
@@ -174,7 +304,8 @@ class Exchange:
         order, terms, symbol = resting.order, resting.order.terms, resting.order.terms.symbol
         value = qty * price * self.prices[symbol].fx
         fee = self._fee(value, first=not order.filled_qty)
-        self.standing = self.standing.but(cash=self.standing.cash - terms.sign * value - fee)
+        paid = Amount(-terms.sign * qty * price, self.prices[symbol].currency)
+        self.standing = wallet.settled(self.standing, paid, -terms.sign * value - fee)
         self.lots[symbol] = _after_fill(self.lots.get(symbol, _FLAT), terms.sign * qty, price)
         if (liquidity := self.prices[symbol].liquidity) is not None:
             self.prices[symbol] = self.prices[symbol].but(liquidity=liquidity - qty)
@@ -190,6 +321,8 @@ class Exchange:
                 currency=self.prices[symbol].currency,
                 fx=self.prices[symbol].fx,
                 fee=fee,
+                fee_currency=self.currency,
+                fee_fx=None if self.currency == self.prices[symbol].currency else ONE,
             )
         )
         filled = order.filled_qty + qty
@@ -200,7 +333,11 @@ class Exchange:
             is_sibling = order.parent_id and other.parent_id == order.parent_id and other.order_id != order.order_id
             if is_sibling and (other.remaining or ZERO) <= qty:
                 self.finish(other.order_id, "cancelled", "the other leg filled")
-            elif other.terms.reduce_only and other.terms.sign * self.held(symbol) >= 0:
+            elif (
+                other.terms.reduce_only
+                and other.terms.sign * self.held(symbol) >= 0
+                and other.terms.sign * self._heading(symbol) >= 0
+            ):
                 self.finish(other.order_id, "cancelled", "the position is closed")
             elif is_sibling:
                 self._resize(other.order_id, -qty)
@@ -228,7 +365,8 @@ class Exchange:
 
     def _outlay(self, terms: Terms, qty: Decimal, price: Decimal | None = None, *, first: bool = True) -> Decimal:
         """The buying power that an order takes. Closing a position takes none."""
-        opening = qty - max(-terms.sign * self.held(terms.symbol), ZERO)
+        held = self.held(terms.symbol) if price else self._heading(terms.symbol, but_for=terms.side)
+        opening = qty - max(-terms.sign * held, ZERO)
         if terms.reduce_only or opening <= 0:
             return ZERO
         slipped, mark = 1 + self._costs.slippage_percent / HUNDRED, self.prices[terms.symbol]
@@ -255,15 +393,15 @@ def _after_fill(lot: Lot, qty: Decimal, price: Decimal) -> Lot:
     return Lot(qty=total, avg_cost=lot.avg_cost if total * lot.qty > 0 else price)
 
 
-def _after_split(resting: Resting, ratio: Decimal) -> Resting:
+def _after_split(resting: Resting, split: Split) -> Resting:
     """What is left of an order is restated in new shares. What has filled stays as it was reported."""
 
     def restated(price: Decimal | None) -> Decimal | None:
-        return price and rounded(price / ratio, PRICE_PLACES)
+        return price and rounded(price / split.ratio, PRICE_PLACES)
 
     order = resting.order
     prices = {
         name: restated(getattr(order.terms, name)) for name in ("limit_price", "stop_price", "take_profit", "stop_loss")
     }
-    terms = order.terms.but(qty=order.filled_qty + rounded((order.remaining or ZERO) * ratio, 12), **prices)
+    terms = order.terms.but(qty=order.filled_qty + split.applied_to(order.remaining or ZERO), **prices)
     return resting.but(order=order.but(terms=terms), extreme=restated(resting.extreme))

@@ -4,8 +4,8 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from alice_uta.core.instruments import HUNDRED
 from alice_uta.core.orders import Order, Terms
+from alice_uta.core.prices import HUNDRED, ZERO
 from gateway.api.values import Number, Value
 
 
@@ -18,6 +18,7 @@ class Candle(NamedTuple):
     low: Decimal
     close: Decimal
     volume: Decimal | None = None
+    began: datetime | None = None
 
     @classmethod
     def flat(cls, at: datetime, price: Decimal) -> "Candle":
@@ -66,6 +67,18 @@ def match(resting: Resting, candle: Candle, slippage_percent: Decimal) -> Match:
     return Match(resting, terms.limit_price if sign * (candle.best(sign) - terms.limit_price) <= 0 else None)
 
 
+def turn(resting: Resting, candle: Candle) -> tuple[int, Decimal]:
+    """In which order a bar reaches the orders that its open did not: the bad side first, and the nearest stop first.
+
+    A trailing stop that only the close passes comes last, since the bar's best price came before it.
+    """
+    terms, sign = resting.order.terms, resting.order.terms.sign
+    if not terms.is_stop:
+        return 1, ZERO
+    level = terms.stop_price or _trailing_level(terms, _extreme(resting, candle.open))
+    return (0 if _reach(level, sign, candle) else 2), sign * level
+
+
 def rest_of(candle: Candle, entry: Terms, price: Decimal) -> Candle:
     """What an entry's legs see of the bar that filled it: all of the bad side, and of the good only the close."""
     if entry.type == "market" or price == candle.open:
@@ -85,13 +98,17 @@ def _reach(stop: Decimal | None, sign: int, candle: Candle) -> Decimal | None:
 
 def _trail(resting: Resting, candle: Candle) -> tuple[Resting, Decimal | None]:
     """A bar's high may have come after its low, so it raises the stop only against the close."""
-    terms = resting.order.terms
-    assert terms.trail_percent
-    sign, better = terms.sign, min if terms.sign > 0 else max
-    distance = 1 + sign * terms.trail_percent / HUNDRED
-    extreme = better(resting.extreme or candle.open, candle.open)
-    reached = _reach(extreme * distance, sign, candle)
+    terms, sign, extreme = resting.order.terms, resting.order.terms.sign, _extreme(resting, candle.open)
+    reached = _reach(_trailing_level(terms, extreme), sign, candle)
     if reached is None:
-        extreme = better(extreme, candle.best(sign))
-        reached = extreme * distance if sign * (candle.close - extreme * distance) >= 0 else None
+        level = _trailing_level(terms, extreme := _extreme(resting, candle.best(sign)))
+        reached = level if sign * (candle.close - level) >= 0 else None
     return (resting if extreme == resting.extreme else resting.but(extreme=extreme)), reached
+
+
+def _extreme(resting: Resting, price: Decimal) -> Decimal:
+    return (min if resting.order.terms.sign > 0 else max)(resting.extreme or price, price)
+
+
+def _trailing_level(terms: Terms, extreme: Decimal) -> Decimal:
+    return extreme * (1 + terms.sign * (terms.trail_percent or ZERO) / HUNDRED)

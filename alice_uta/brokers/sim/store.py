@@ -8,12 +8,13 @@ from typing import Literal
 from pydantic import BaseModel
 
 from alice_uta.brokers.sim.matching import Resting
-from alice_uta.core.holdings import Activity
+from alice_uta.core.holdings import Activity, Fill
 from alice_uta.core.orders import Order
 from gateway.api.values import Number, Value
 from gateway.storage.projection import Projection
+from traderhub.market.actions import Action
 
-Origin = Literal["set by hand", "loaded bars", "generated", "market"]
+Origin = Literal["set by hand", "loaded bars", "imported bars", "generated", "market"]
 
 
 class Price(Value):
@@ -24,8 +25,10 @@ class Price(Value):
     bid: Number | None = None
     ask: Number | None = None
     currency: str = "USD"
-    fx: Number = Decimal(1)  # one of that currency, in dollars
+    fx: Number = Decimal(1)  # one of that currency, in the account's
     checked: date | None = None  # in a paper account, the day up to which splits and dividends are taken in
+    taken: tuple[str, ...] | None = None  # and those of the last few days that are, since one may be listed late
+    sold_on: date | None = None
 
     def taken_by(self, sign: int) -> Decimal:
         """What a buyer (1) pays, or a seller (-1) gets."""
@@ -37,19 +40,23 @@ class Lot(Value):
     avg_cost: Number
 
 
-class CorporateAction(Value):
-    """Takes effect before the open of `on`. `amount` is new shares for each old one, or cash for each share."""
-
-    kind: Literal["split", "dividend"]
+class CorporateAction(Action):
     symbol: str
+
+
+class Foreign(Value):
+    """Cash in another currency, and the rate at which it is counted."""
+
     amount: Number
+    rate: Number
     on: date
 
 
 class Standing(Value):
     """`played_to` is the account's clock in a replay; otherwise it is how far the real one has been followed."""
 
-    cash: Number
+    cash: Number  # in the account's currency, with all that is in others
+    foreign: dict[str, Foreign] = {}
     played_to: datetime
     is_replay: bool
     orders: int = 0
@@ -117,3 +124,8 @@ class Store(Projection[State, Step]):
 
     def activities_after(self, number: int) -> list[Activity]:
         return [row.activity for row in self.select(_Stored, "SELECT body FROM activities WHERE number > ?", number)]
+
+    def fills_since(self, symbol: str, at: datetime) -> list[Fill]:
+        sql = "SELECT body FROM activities WHERE json_extract(body, '$.activity.symbol') = ?"
+        found = (row.activity for row in self.select(_Stored, sql, symbol))
+        return [each for each in found if isinstance(each, Fill) and each.at >= at]

@@ -8,6 +8,7 @@ from alice_uta.reports.snapshots import Snapshots
 from alice_uta.reports.valuing import Valuer
 from alice_uta.views.base import AccountResult
 from gateway.api import (
+    FOLLOWS,
     VERBATIM,
     WRITE,
     Call,
@@ -17,7 +18,7 @@ from gateway.api import (
 )
 from gateway.formats.charts import Chart, Line, as_image, as_text
 
-account = Group("Accounts, and what they hold.")
+account = Group("Accounts, and what they hold.", time=FOLLOWS)
 
 OneOrAll = Annotated[str | None, about("The account's id; every account by default.")]
 
@@ -32,9 +33,9 @@ class CurveResult(AccountResult):
     image: str | None
 
 
-def curve_of(account: Account, snapshots: Snapshots, valuer: Valuer, span: Span) -> curve.Curve:
+def curve_of(account: Account, snapshots: Snapshots, valuer: Valuer, span: Span, currency: str | None) -> curve.Curve:
     snapshots.take_owed(account, retry=False)
-    return curve.daily(account, snapshots.log(account), valuer, span)
+    return curve.daily(account, snapshots.log(account), valuer, span, currency)
 
 
 def curve_fields(

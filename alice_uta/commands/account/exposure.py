@@ -7,7 +7,7 @@ from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, BaseCurrency, Benchmark
 from alice_uta.commands.account import account as group
 from alice_uta.core.holdings import Holdings
-from alice_uta.core.instruments import HUNDRED, ZERO, Mode
+from alice_uta.core.prices import HUNDRED, ZERO, Mode
 from alice_uta.reconcile.differences import refresh
 from alice_uta.reports.exposure import Pool
 from alice_uta.reports.valuing import Valuer

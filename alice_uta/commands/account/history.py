@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from alice_uta.accounts.registry import AccountRegistry
-from alice_uta.arguments import Since, Until, WhichAccount, span_of
+from alice_uta.arguments import BaseCurrency, Since, Until, WhichAccount, span_of
 from alice_uta.commands.account import CurveResult, Image, curve_fields, curve_of
 from alice_uta.commands.account import account as group
-from alice_uta.reports import returns
+from alice_uta.reports.curve import Point
 from alice_uta.reports.snapshots import Snapshots, Trigger
 from alice_uta.reports.valuing import Valuer
 from gateway.api import (
@@ -46,24 +46,29 @@ def history(
     since: Since = None,
     until: Until = None,
     by: Annotated[Literal["day", "snapshot"], about("What each row is.")] = "day",
+    currency: BaseCurrency = None,
     image: Image = None,
 ) -> History:
     """Chart an account's equity, and list it newest first."""
     one = registry.sole_account(account)
     span = span_of(registry, one.id, since, until)
-    equity = curve_of(one, snapshots, valuer, span)
+    equity = curve_of(one, snapshots, valuer, span, currency)
     points = equity.points
     if by == "day":
         rows, total = [_day(points, place) for place in page.of(range(len(points) - 1, -1, -1))], len(points)
     else:
         stored, total = snapshots.log(one).newest(span, page)
-        rows = [EquityPoint(at=at, equity=value, cash=cash, trigger=cause) for at, value, cash, cause in stored]
+        rates = [equity.converter.on(one.day_of(at)) for at, *_ in stored]
+        rows = [
+            EquityPoint(at=at, equity=value * rate, cash=cash and cash * rate, trigger=cause)
+            for (at, value, cash, cause), rate in zip(stored, rates, strict=True)
+        ]
     line = Line("equity", [point.equity for point in points])
     drawn = curve_fields(call, one, equity, f"{one.id} ({one.mode}): equity in {equity.currency}", [line], image)
     return History.model_validate({**drawn, "points": rows, "total": total})
 
 
-def _day(points: Sequence[returns.Point], place: int) -> EquityPoint:
+def _day(points: Sequence[Point], place: int) -> EquityPoint:
     point = points[place]
     gain = point.equity - points[place - 1].equity - point.deposits if place else None
     at = datetime.fromtimestamp(point.at, UTC)

@@ -1,8 +1,15 @@
+from typing import Annotated
+
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import WhichAccount
 from alice_uta.commands.account import account as group
 from alice_uta.views.base import AccountResult
-from gateway.api import READ, Moment, Money
+from gateway.api import READ, Moment, Money, Row, about
+
+
+class Balance(Row):
+    currency: str
+    cash: Money
 
 
 class Info(AccountResult):
@@ -19,6 +26,7 @@ class Info(AccountResult):
     stale: bool
     gaps: tuple[str, ...]
     unvalued: tuple[str, ...]
+    balances: Annotated[list[Balance], about("The cash in each currency.")]
 
 
 @group.command(effect=READ, example="--account sim")
@@ -31,6 +39,17 @@ def info(registry: AccountRegistry, account: WhichAccount = None) -> Info:
     gains = [position.unrealized_pnl for position in holdings.positions]
     counts = {"positions": len(gains), "working_orders": working, "halted": halted}
     unrealized = None if None in gains else sum(filter(None, gains))
+    balances = [
+        Balance(currency=code, cash=cash)
+        for code, cash in (holdings.balances or {holdings.currency: holdings.cash}).items()
+    ]
     return Info.model_validate(
-        {**dict(holdings), **counts, "account": one.id, "mode": one.mode, "unrealized_pnl": unrealized}
+        {
+            **dict(holdings),
+            **counts,
+            "balances": balances,
+            "account": one.id,
+            "mode": one.mode,
+            "unrealized_pnl": unrealized,
+        }
     )

@@ -3,7 +3,7 @@ from typing import Annotated
 from alice_uta.accounts.account import Account
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.commands.account import account as group
-from alice_uta.core.instruments import Mode
+from alice_uta.core.prices import Mode
 from alice_uta.views.base import AccountsListing, riskiest
 from gateway.api import DETAIL, READ, AliceError, Row
 

@@ -1,13 +1,11 @@
-from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Annotated
 
 from alice_uta.accounts.registry import AccountRegistry
-from alice_uta.arguments import Benchmark, Since, Until, WhichAccount, span_of
+from alice_uta.arguments import BaseCurrency, Benchmark, Since, Until, WhichAccount, span_of
 from alice_uta.commands.account import CurveResult, Image, curve_fields, curve_of
 from alice_uta.commands.account import account as group
-from alice_uta.reports import returns
 from alice_uta.reports.snapshots import Snapshots
 from alice_uta.reports.valuing import Valuer
 from alice_uta.views.base import figure, percent
@@ -22,6 +20,8 @@ from gateway.api import (
     about,
 )
 from gateway.formats.charts import Line
+
+FEWEST_RETURNS = 5
 
 
 class Measures(Row):
@@ -57,22 +57,42 @@ def performance(
     until: Until = None,
     benchmark: Benchmark = None,
     risk_free_percent: Annotated[Typed, about("A year's, for Sharpe.", ge=-10, le=100)] = Decimal(0),
+    currency: BaseCurrency = None,
     image: Image = None,
 ) -> Performance:
     """Show time-weighted return, drawdown, volatility and Sharpe, beside a benchmark's price over the same days."""
+    from traderhub.market import statistics  # numpy, which the other verbs do without
+
     one = registry.sole_account(account)
-    equity = curve_of(one, snapshots, valuer, span_of(registry, one.id, since, until))
-    days = [point.day for point in equity.points]
-    series, source, note = {one.id: returns.time_weighted(equity.points)}, None, None
+    equity = curve_of(one, snapshots, valuer, span_of(registry, one.id, since, until), currency)
+    _, days, values, deposits = zip(*equity.points, strict=True)
+    series, source, note = {one.id: statistics.time_weighted(values, deposits)}, None, None
     try:
         benchmark = benchmark or valuer.benchmark(one)
-        source, series[benchmark] = valuer.returns_on(one, benchmark, days)
+        source, prices = valuer.closes_on(one, benchmark, days, equity.currency)
+        series[benchmark] = statistics.changes(prices)
     except AliceError as error:
         note = f"There is no benchmark: {error.message}"
-    levels = {name: returns.growth(steps) for name, steps in series.items()}
-    lines = [Line(name, [100 * level for level in each]) for name, each in levels.items()]
-    lines.append(Line("drawdown %", [100 * depth for depth in returns.drawdowns(levels[one.id])], panel=1))
-    per_year, risk_free = returns.periods_per_year(days), float(risk_free_percent) / 100
+    levels = {name: statistics.growth(steps) for name, steps in series.items()}
+    lines = [Line(name, (100 * each).tolist()) for name, each in levels.items()]
+    lines.append(Line("drawdown %", (0 - 100 * statistics.drawdowns(levels[one.id])).tolist(), panel=1))
+    per_year, risk_free = statistics.points_per_year(days), float(risk_free_percent) / 100
+
+    is_enough = len(days) > FEWEST_RETURNS
+
+    def measures(name: str) -> Measures:
+        (depth, peak, trough), last = statistics.deepest(levels[name]), float(levels[name][-1])
+        return Measures(
+            name=name,
+            return_percent=percent(last - 1),
+            annual_return_percent=percent(statistics.annualized(last, (days[-1] - days[0]).days)),
+            max_drawdown_percent=percent(depth),
+            peak=days[peak] if depth else None,
+            trough=days[trough] if depth else None,
+            volatility_percent=percent(statistics.volatility(series[name], per_year)) if is_enough else None,
+            sharpe=figure(statistics.sharpe(series[name], per_year, risk_free)) if is_enough else None,
+        )
+
     drawn = curve_fields(call, one, equity, f"{one.id} ({one.mode}): growth of 100", lines, image, note)
     return Performance.model_validate(
         {
@@ -82,25 +102,8 @@ def performance(
             "equity": equity.points[-1].equity,
             "deposits": equity.deposits,
             "gain": equity.gain,
-            "periods_per_year": round(per_year) if len(days) > returns.FEWEST_RETURNS else None,
+            "periods_per_year": round(per_year) if is_enough else None,
             "benchmark_source": source,
-            "measures": [_measures(name, days, series[name], levels[name], per_year, risk_free) for name in series],
+            "measures": list(map(measures, series)),
         }
-    )
-
-
-def _measures(
-    name: str, days: Sequence[date], steps: Sequence[float], levels: Sequence[float], per_year: float, risk_free: float
-) -> Measures:
-    depth, peak, trough = returns.deepest(levels)
-    volatility = returns.volatility(steps, per_year)
-    return Measures(
-        name=name,
-        return_percent=percent(levels[-1] - 1),
-        annual_return_percent=percent(returns.annualized(levels[-1], (days[-1] - days[0]).days)),
-        max_drawdown_percent=percent(depth),
-        peak=days[peak] if depth else None,
-        trough=days[trough] if depth else None,
-        volatility_percent=percent(volatility),
-        sharpe=figure(returns.sharpe(steps, per_year, risk_free)),
     )

@@ -4,7 +4,7 @@ from typing import Annotated
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, AuthorFilter, BaseCurrency, Since, SymbolFilter, Until, narrowed, span_of
 from alice_uta.commands.account import account as group
-from alice_uta.core.instruments import Mode
+from alice_uta.core.prices import Mode
 from alice_uta.reports.marking import Standing
 from alice_uta.reports.pnl import By, Earnings, Statement
 from alice_uta.reports.snapshots import Snapshots
@@ -26,7 +26,10 @@ class PnlLine(Row):
     fees: Money
     booked: Annotated[Money, about("Realized plus income, less fees.")]
     unrealized: Annotated[Money | None, about("On the lots that are open now, since they were opened.")]
-    net: Annotated[Money | None, about("Booked plus unrealized. Null for a part of the history.")]
+    currency_gain: Annotated[
+        Money | None, about("What exchange rates did to cash, and to the account in the report's currency.")
+    ] = None
+    net: Annotated[Money | None, about("Booked, unrealized and currency gain. Null for a part of the history.")]
 
 
 class Pnl(AccountsListing):
@@ -35,6 +38,7 @@ class Pnl(AccountsListing):
     unrealized: OneMode = None
     fees: OneMode = None
     income: OneMode = None
+    currency_gain: OneMode = None
     net: OneMode = None
     rows: list[PnlLine]
     totals: list[PnlLine]
@@ -63,14 +67,23 @@ def pnl(
     statement = Statement(span, by, symbol, author)
     standings = registry.survey(account, lambda one: Standing.of(one, snapshots))
     base, survey = valuer.in_one_currency(standings, lambda standing: standing.currency, currency)
-    for _, (standing, converter) in survey.answers:
-        statement.add(standing, converter)
+    for one, (standing, converter) in survey.answers:
+        statement.add(standing, converter, snapshots.first_day(one))
 
     def line(mode: Mode, earnings: Earnings, *, has_lots: bool, **heading: str) -> PnlLine:
         unrealized = earnings.unrealized.value if has_lots and not until else None
-        net = earnings.booked + unrealized if unrealized is not None and span.is_all else None
+        net = earnings.booked + unrealized + earnings.currency_gain if unrealized is not None and span.is_all else None
         amounts = {name: getattr(earnings, name) for name in ("realized", "income", "fees", "booked")}
-        return PnlLine.model_validate({**heading, **amounts, "mode": mode, "unrealized": unrealized, "net": net})
+        return PnlLine.model_validate(
+            {
+                **heading,
+                **amounts,
+                "mode": mode,
+                "currency_gain": earnings.currency_gain or None,
+                "unrealized": unrealized,
+                "net": net,
+            }
+        )
 
     def rank(row: tuple[tuple[Mode, str], Earnings]) -> tuple[Mode, str | Decimal]:
         (mode, heading), earnings = row
@@ -87,6 +100,7 @@ def pnl(
         mode=riskiest(statement.totals),
         incomplete=(*survey.failures, *(gap for _, (_, converter) in survey.answers for gap in converter.gaps)),
         currency=base,
+        currency_gain=next(iter(statement.totals.values())).currency_gain if headline else None,
         rows=rows,
         totals=totals,
         total=len(statement.rows),

@@ -1,7 +1,7 @@
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter
 from alice_uta.commands.account import account as group
-from alice_uta.core.instruments import Mode
+from alice_uta.core.prices import Mode
 from alice_uta.reports.snapshots import Snapshots
 from alice_uta.views.base import AccountsResult, framing
 from gateway.api import (

@@ -1,12 +1,12 @@
 from alice_uta.accounts.account import Account
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.core.commits import Operation
-from alice_uta.core.instruments import Mode
+from alice_uta.core.prices import Mode
 from alice_uta.orders.pending import waiting
 from alice_uta.reconcile import differences
-from gateway.api import BadInput, Call, Group, Row
+from gateway.api import FOLLOWS, BadInput, Call, Group, Row
 
-git = Group("Stage, commit and push trades, and read their history.")
+git = Group("Stage, commit and push trades, and read their history.", time=FOLLOWS)
 
 
 def bring_up_to_date(account: Account) -> None:

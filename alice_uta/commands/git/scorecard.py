@@ -6,7 +6,7 @@ from alice_uta.accounts.account import Account
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, AuthorFilter, BaseCurrency, Since, Until, span_of
 from alice_uta.commands.git import git
-from alice_uta.core.instruments import HUNDRED, ZERO, Mode
+from alice_uta.core.prices import HUNDRED, ZERO, Mode
 from alice_uta.reports.marking import Standing
 from alice_uta.reports.scoring import Score, Scores
 from alice_uta.reports.snapshots import Snapshots

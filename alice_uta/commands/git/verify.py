@@ -1,7 +1,7 @@
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter
 from alice_uta.commands.git import git
-from alice_uta.core.instruments import Mode
+from alice_uta.core.prices import Mode
 from alice_uta.orders import repair as ledgers
 from alice_uta.views.base import AccountsResult, riskiest
 from gateway.api import READ, AliceError, Call, Damaged, Row, Unavailable

@@ -3,12 +3,12 @@ from typing import Annotated
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AliceId, CommitNow, LimitPrice, StopPrice
 from alice_uta.commands.order import order
-from alice_uta.core.instruments import TimeInForce
 from alice_uta.core.orders import Side, Terms
 from alice_uta.dialogues.proposing import propose
 from alice_uta.orders import staging
 from alice_uta.views.diffs import Proposal
 from gateway.api import ANYONE, WRITE, Call, Positive, about, plain
+from traderhub.market.instruments import TimeInForce
 
 
 @order.command(effect=WRITE, caller=ANYONE, example="--alice-id sim:ACMECO --side buy --qty 10 --limit-price 120")

@@ -6,10 +6,10 @@ from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import AccountFilter, Since, SymbolFilter, Until, narrowed, span_of
 from alice_uta.commands.order import order
 from alice_uta.core.holdings import Fill
-from alice_uta.core.instruments import ONE, Mode
 from alice_uta.core.orders import Side
+from alice_uta.core.prices import ONE, Mode
 from alice_uta.ledger import books
-from alice_uta.ledger.lots import OWN, Amount, Closed, fee_of
+from alice_uta.ledger.lots import OWN, Closed, fee_of, in_own_currency
 from alice_uta.views.base import AccountsListing, framing, newest_first, unit_price
 from gateway.api import DETAIL, READ, Moment, Money, Number, Page, Row, about, plain
 from gateway.api.values import rounded
@@ -58,7 +58,7 @@ class TradeView(Row):
         bought, sold = (lot.basis, closed.by.basis) if lot.qty > 0 else (closed.by.basis, lot.basis)
         if lot.is_margined:  # so that proceeds less cost is what it realized
             bought, sold = (
-                Amount.of(cost, lot.currency, closed.by.fx) for cost in sorted((lot.cost, closed.by.cost))[::-1]
+                in_own_currency(cost, lot.currency, closed.by.fx) for cost in sorted((lot.cost, closed.by.cost))[::-1]
             )
         return cls.of(
             account,

@@ -1,3 +1,3 @@
-from gateway.api import Group
+from gateway.api import FOLLOWS, Group
 
-position = Group("Stage changes to whole positions.")
+position = Group("Stage changes to whole positions.", time=FOLLOWS)

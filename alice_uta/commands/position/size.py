@@ -8,9 +8,9 @@ from alice_uta.arguments import AliceId, Fractional
 from alice_uta.commands.position import position
 from alice_uta.core.account_state import AccountState
 from alice_uta.core.commits import Operation
-from alice_uta.core.instruments import HUNDRED
 from alice_uta.core.order_rules import smallest_size
 from alice_uta.core.orders import Side, Terms
+from alice_uta.core.prices import HUNDRED
 from alice_uta.orders.review import review
 from alice_uta.plans.plan import friction, lot_size
 from alice_uta.views.base import AccountResult

@@ -2,10 +2,12 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from alice_workspace.issues.board import Board
-from alice_workspace.issues.document import MAX_FILE_BYTES, Document, Fields
+from alice_workspace.issues.document import Document, Fields
 from alice_workspace.issues.issue import KINDS, At, Issue
 from alice_workspace.runs.agenda import too_late
+from alice_workspace.workspaces.folder import MAX_ISSUE_BYTES
 from gateway.api import BadInput, Call, Group, about
+from gateway.formats.text import decoded
 
 issue = Group("Work items in .alice/issues, which can run themselves on a schedule.", default="list")
 
@@ -41,10 +43,7 @@ def body_of(call: Call, body: str | None, path: str | None) -> str | None:
         return body
     if body is not None:
         raise BadInput("give --body or --body-file, not both")
-    try:
-        return call.read_file(path, MAX_FILE_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8", "save it as UTF-8") from None
+    return decoded(call.read_file(path, MAX_ISSUE_BYTES))
 
 
 def changed(document: Document, flags: Fields, body: str | None, board: Board, now: datetime) -> Document:

@@ -6,7 +6,7 @@ import feedparser
 import pytest
 
 from alice_cli.news.reading import feed
-from alice_cli.news.reading.dates import read_date
+from gateway.formats.times import read_date
 from tests.support.outside import fixture
 from tests.support.site import rss
 

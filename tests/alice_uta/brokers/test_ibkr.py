@@ -62,12 +62,17 @@ def test_a_missing_rate_is_reported_and_never_taken_as_one(at):
     assert "rate from HKD" in at.alice.fails(3, "alice-uta contract quote --alice-id ibkr:700.HK")["message"]
 
 
-def test_london_prices_are_in_pence(at):
+def test_london_prices_are_in_pounds_and_only_tws_sees_pence(at):
     assert at.do("order place --alice-id ibkr:VOD.L --side buy --notional 312.50")["filled_qty"] == "100"
 
     (position,) = at("account portfolio")["positions"]
 
-    assert [position[name] for name in ("price", "avg_cost", "currency", "value")] == ["250", "250", "GBp", "312.50"]
+    assert [position[name] for name in ("price", "avg_cost", "currency", "value")] == ["2.5", "2.5", "GBP", "312.50"]
+    assert at.do("order place --alice-id ibkr:VOD.L --side sell --qty 100 --stop-price 2.30")["status"] == "submitted"
+    assert at.venue.tickets[-1].stop == 230
+    assert at.working()[0]["stop_price"] == "2.3"
+    in_pence = "alice-uta order place --alice-id ibkr:VOD.L --side buy --qty 100 --limit-price 245"
+    assert at.alice.fails(4, in_pence)["code"] == "wrong-unit"
 
 
 def test_each_instrument_has_one_symbol(at):

@@ -1,5 +1,6 @@
 from datetime import timedelta
 from decimal import Decimal
+from fractions import Fraction
 from types import SimpleNamespace
 
 import pytest
@@ -7,10 +8,12 @@ import pytest
 from alice_uta.brokers import catalog
 from alice_uta.brokers.sim.broker import Simulator
 from alice_uta.core.holdings import Adjustment, CashFlow, Fill, Holdings, Position, Split
-from alice_uta.core.instruments import Instrument, Quote
-from alice_uta.ports import MarketData
+from alice_uta.core.prices import Quote
 from alice_uta.reports import snapshots
 from gateway.api import Unavailable
+from traderhub.market.actions import Action
+from traderhub.market.feed import Feed
+from traderhub.market.instruments import Instrument
 
 
 class Venue:
@@ -99,12 +102,10 @@ def public(alice):
     def unavailable(*_):
         raise Unavailable("the source did not answer")
 
-    calls = dict.fromkeys(MarketData.__dataclass_fields__, unavailable)
-    calls["rate"] = lambda one, other: SimpleNamespace(price=Decimal(look_up(known.rates, f"{one}/{other}")))
-    calls["actions_since"] = lambda symbol, _: [
-        SimpleNamespace(kind="split", on=on, amount=Decimal(ratio)) for on, ratio in look_up(known.splits, symbol)
-    ]
-    alice.services.add(MarketData(**calls))
+    feed = alice.services.get(Feed)
+    feed.quotes = feed.daily = feed.bars_since = unavailable
+    feed.rate = lambda one, other: SimpleNamespace(price=Decimal(look_up(known.rates, f"{one}/{other}")))
+    feed.actions_since = lambda symbol, _: [Action.split(on, Fraction(n)) for on, n in look_up(known.splits, symbol)]
     return known
 
 

@@ -411,7 +411,9 @@ def test_a_stop_whose_limit_the_price_has_passed_is_no_cover(at):
 @on("binance")
 def test_a_halt_cancels_an_unfilled_entry_whose_stop_only_waits(at, monkeypatch):
     entry = at.venue.accept(at.symbol, "buy", 10, limit=95)
-    stop = at.venue.accept(at.symbol, "sell", 10, stop=90, parent=entry)
+    with monkeypatch.context() as patch:  # a list's exit is taken before there is anything to sell
+        patch.setitem(at.venue.held, at.symbol, 10)
+        stop = at.venue.accept(at.symbol, "sell", 10, stop=90)
     entry.pair, stop.pair, listed = stop, entry, at.venue.order
     waiting = {"status": "PENDING_NEW"}
     monkeypatch.setattr(at.venue, "order", lambda each: listed(each) | (waiting if each.stop and each.is_open else {}))

@@ -106,7 +106,7 @@ def test_only_what_is_missing_is_fetched(online, web, yahoo):
     assert closes(whole) == list(range(1, 30))
     head, tail = web.calls("/chart/")[-2:]
     assert int(head.query["period2"]) < at("2026-06-03").timestamp()
-    assert int(tail.query["period1"]) >= at("2026-06-08").timestamp()
+    assert int(tail.query["period1"]) >= at("2026-06-02").timestamp()  # for what was listed late
 
 
 def test_a_week_is_closed_at_fridays_bell_and_nothing_is_fetched_over_the_weekend(online, web, yahoo):

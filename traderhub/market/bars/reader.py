@@ -1,18 +1,18 @@
-"""Bars from a file, as Yahoo, Nasdaq, TradingView and spreadsheets export them. Research and the simulator share it."""
+"""Bars from a file, as Yahoo, Nasdaq, TradingView and spreadsheets export them. It may list splits and dividends."""
 
-import contextlib
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 
 from gateway.api import BadInput
-from gateway.formats.cells import is_blank
+from gateway.formats.cells import is_blank, read_number
 from gateway.formats.sheets import Dialect, Outline, Sheet, find_header, lines_of, place_of
-from traderhub.market.bars.intervals import DAY
-from traderhub.market.bars.series import Bar, Floats, Times, as_bars, label_of
+from traderhub.market.actions import Action, read_ratio
+from traderhub.market.bars.intervals import DAY, Adjustment
+from traderhub.market.bars.series import Bar, Floats, Times, as_bars, label_of, moment
 
 _PRICES = ("open", "high", "low", "close")
 _NUMBERS = (*_PRICES, "volume")
@@ -35,6 +35,10 @@ _NAMES = {
     "close": ("close", "c", "closing", "last", "price"),
     "volume": ("volume", "vol", "v"),
 }
+_ACTIONS = {
+    "dividend": ("dividends", "dividend amount", "dividend", "divcash", "ex dividend"),
+    "split": ("stock splits", "split coefficient", "split ratio", "splitfactor", "split factor", "splits", "split"),
+}
 _NOT_A_BAR = re.compile(r"dividend|split|capital gain", re.IGNORECASE)
 _ROUNDING = 0.0001  # adjusted prices stray outside their own range by about this much
 _SHORTEST_DAY = 20 * 3600
@@ -50,6 +54,8 @@ class BarFile:
     time: Times
     numbers: Floats
     is_daily: bool
+    actions: tuple[Action, ...] = ()
+    adjusted: Adjustment = "unknown"
 
     def __len__(self) -> int:
         return len(self.time)
@@ -65,9 +71,13 @@ class BarFile:
 def read_bars(content: bytes, name: str, dialect: Dialect, *, above_zero: bool = False) -> BarFile:
     """A row with no prices, such as a holiday or a dividend, is passed over."""
     outline = find_header(content, name, _recognise, "columns for date, open, high, low and close")
-    with contextlib.suppress(ValueError, BadInput):  # the careful way copes, or names the line
-        return _checked(*_read_plain(outline, dialect), dialect, above_zero)
-    return _checked(*_read_carefully(outline.sheet(), dialect), dialect, above_zero)
+    try:
+        bars = _checked(*_read_plain(outline, dialect), dialect, above_zero)
+    except (ValueError, BadInput):  # the careful way copes, or names the line
+        bars = _checked(*_read_carefully(outline.sheet(), dialect), dialect, above_zero)
+    headings = {heading.strip().lower() for heading in outline.header}
+    is_yfinance_default = "stock splits" in headings and "adj close" not in headings
+    return replace(bars, adjusted="splits-and-dividends") if is_yfinance_default else bars
 
 
 def _read_plain(outline: Outline, dialect: Dialect) -> tuple[Sheet, Floats]:
@@ -121,7 +131,27 @@ def _checked(sheet: Sheet, numbers: Floats, dialect: Dialect, above_zero: bool) 
         if len(rows := np.flatnonzero(~np.isclose(numbers, first, 0, 0, equal_nan=True).all(axis=0))):
             problem = f"there are two different bars for {label_of(times[rows[0]], is_daily=is_daily).isoformat()}"
             raise sheet.fault(int(rows[0]), problem, "keep one symbol, and one bar for each time")
-    return BarFile(distinct, numbers[:, firsts], is_daily)
+    return BarFile(distinct, numbers[:, firsts], is_daily, tuple(_actions(sheet, times)))
+
+
+def _actions(sheet: Sheet, times: Times) -> Iterator[Action]:
+    """A column of splits has 0 or 1 on the other days, and one of dividends 0."""
+    for kind in _ACTIONS.keys() & sheet.columns.keys():
+        cells = sheet.columns[kind]
+        nothing = {
+            cell
+            for cell in set(cells)
+            if is_blank(cell) or re.fullmatch(f"[0{'1' * (kind == 'split')}]([.,]0*)?", cell)
+        }
+        for row in (row for row, cell in enumerate(cells) if cell not in nothing):
+            on, written = moment(times[row]).date(), cells[row].replace(",", ".")
+            try:
+                if kind == "split":
+                    yield Action.split(on, read_ratio(written))
+                elif (amount := read_number(written, ".")) and amount > 0:
+                    yield Action(kind="dividend", on=on, amount=amount)
+            except ValueError:
+                raise sheet.fault(row, f'"{cells[row][:40]}" is no {kind}') from None
 
 
 def _recognise(headings: list[str]) -> Mapping[str, int] | None:
@@ -133,6 +163,10 @@ def _recognise(headings: list[str]) -> Mapping[str, int] | None:
         places["clock"] = headings.index("time")
     if (symbol := place_of(headings, ("symbol", "ticker"))) is not None:
         places["symbol"] = symbol
+    places |= {
+        kind: next((headings.index(each) for each in names if each in headings), None)
+        for kind, names in _ACTIONS.items()
+    }
     found = {key: at for key, at in places.items() if at is not None}
     if len(set(headings).intersection(_PRICES)) == 4 and sum(map(headings.count, _PRICES)) >= 8:
         raise BadInput("the file has the columns of several symbols", "export one symbol to a file")

@@ -4,10 +4,9 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
@@ -16,18 +15,20 @@ from gateway.api import AliceError, Clock, Damaged, Home, Service, Unavailable
 from gateway.api.errors import NoData
 from gateway.fetching.fetcher import Fetcher, Request
 from gateway.storage.config import Config
-from traderhub.market.bars import bar_file, periods
+from traderhub.market.actions import Action
+from traderhub.market.bars import adjusting, bar_file, periods
 from traderhub.market.bars.bar_file import Label, StoredBars
 from traderhub.market.bars.intervals import DAY, SECONDS, Interval
-from traderhub.market.bars.series import Columns, Times, exact, moment
-from traderhub.market.instruments import Asset
+from traderhub.market.bars.series import Columns, Times, moment
+from traderhub.market.instruments import Instrument
+from traderhub.market.money import whole_unit
 from traderhub.market.ports import Brokers
 from traderhub.market.sessions import Calendar, Calendars, Hours
 from traderhub.market.settings import MarketSettings
 from traderhub.market.sources import Source, no_prices, source_named
-from traderhub.market.symbols import whole_unit
 
 FORMING_SECONDS = 15  # how long a bar that is still open is served from the cache
+LISTED_WITHIN = 6  # sessions: a source may list a split or a dividend some days late
 RESTATED = 0.001  # a kept close that is further than this from the source's means that the source changed its past
 
 Gap = tuple[int, int | None]  # from a time to a time, or to now
@@ -36,7 +37,7 @@ Gap = tuple[int, int | None]  # from a time to a time, or to now
 class Want(NamedTuple):
     """The bars that began at `start` or later, and had closed by `until`, or by now."""
 
-    asset: Asset
+    instrument: Instrument
     interval: Interval
     start: int
     until: int | None = None
@@ -52,12 +53,6 @@ class Got(NamedTuple):
     stale_reason: str | None = None
 
 
-class Action(NamedTuple):
-    kind: Literal["split", "dividend"]
-    on: date
-    amount: Decimal
-
-
 class RemoteBars(Service):
     def __init__(
         self, home: Home, clock: Clock, config: Config, fetcher: Fetcher, calendars: Calendars, brokers: Brokers
@@ -66,12 +61,12 @@ class RemoteBars(Service):
         self._fetcher, self._calendars, self._brokers = fetcher, calendars, brokers
         self._writing = threading.Lock()
 
-    def sources(self, asset: Asset, named: str | None = None) -> list[Source]:
-        names = [named] if named else self._config.get(MarketSettings).bars.of(asset.asset_class)
+    def sources(self, instrument: Instrument, named: str | None = None) -> list[Source]:
+        names = [named] if named else self._config.get(MarketSettings).bars.of(instrument.market)
         return [source_named(name) for name in names]
 
-    def hours(self, asset: Asset) -> Hours | None:
-        return asset.hours(self._calendars, self._clock.now())
+    def hours(self, instrument: Instrument) -> Hours | None:
+        return instrument.hours(self._calendars, self._clock.now())
 
     def get(self, want: Want, sources: Sequence[Source]) -> Got:
         """From a fresh copy, or else the first source that answers, or else a stale copy."""
@@ -96,20 +91,17 @@ class RemoteBars(Service):
                 if isinstance(error, Unavailable) and not stale and (kept := self._kept(source, own)):
                     stale = Got(source.name, own.interval, kept, error.message)
         if not stale:
-            raise no_prices("bars of", want.asset.symbol, failures)
+            raise no_prices("bars of", want.instrument.symbol, failures)
         return stale
 
-    def actions_since(self, asset: Asset, day: date) -> list[Action]:
-        """Splits and dividends after that day, up to the session that is under way."""
-        sources = [source for source in self.sources(asset) if source.lists_actions] or [source_named("yahoo")]
+    def actions_since(self, instrument: Instrument, day: date) -> list[Action]:
+        """Splits and dividends after that day, up to the session that is under way. Dividends are as they were paid."""
+        sources = [source for source in self.sources(instrument) if source.lists_actions] or [source_named("yahoo")]
         after = (day - date(1970, 1, 1)).days * DAY
-        got = self.get(Want(asset, "1d", after - 7 * DAY, forming=True), sources)
+        got = self.get(Want(instrument, "1d", after - 7 * DAY, forming=True), sources)
         if got.stale_reason:
-            raise Unavailable(f"the splits of {asset.symbol} are not known: {got.stale_reason}")
-        label = got.stored.label
-        splits = [Action("split", moment(at).date(), exact(each)) for at, each in label.splits.items()]
-        dividends = [Action("dividend", moment(at).date(), exact(each)) for at, each in label.dividends.items()]
-        return [action for action in (*splits, *dividends) if action.on > day]
+            raise Unavailable(f"the splits of {instrument.symbol} are not known: {got.stale_reason}")
+        return [action for action in adjusting.listed_in(got.stored.label) if action.on > day]
 
     def _within_reach(self, source: Source, want: Want) -> Want:
         interval = source.making(want.interval)
@@ -136,14 +128,14 @@ class RemoteBars(Service):
 
     def _request(self, source: Source, want: Want, gap: Gap, store: Callable[[Any], None]) -> Request:
         end = gap[1] or (self._now() // 3600 + 1) * 3600  # round, so that callers at one time ask the same
-        arguments = {"symbol": want.asset.symbol, "interval": want.interval, "start": gap[0], "end": end}
+        arguments = {"symbol": want.instrument.symbol, "interval": want.interval, "start": gap[0], "end": end}
         return Request(source.provider, source.function("bars"), {**source.options, **arguments}, None, digest=store)
 
     def _from_account(self, source: Source, want: Want, gap: Gap) -> dict[str, Any]:
         """Bars outside regular hours are left out, as other sources leave them."""
-        length, hours = timedelta(seconds=SECONDS[want.interval]), self.hours(want.asset)
+        length, hours = timedelta(seconds=SECONDS[want.interval]), self.hours(want.instrument)
         found = self._brokers.bars(
-            source.provider, want.asset.symbol, length, moment(gap[0]), moment(gap[1] or self._now())
+            source.provider, want.instrument.symbol, length, moment(gap[0]), moment(gap[1] or self._now())
         )
         rows = [row for row in found.rows if length.days or not hours or hours.is_open(moment(row[0] or 0))]
         return {"currency": found.currency, "rows": rows}
@@ -163,10 +155,15 @@ class RemoteBars(Service):
         if want.start < first:
             return want.start, int(times[0]) + SECONDS[want.interval]
         stops_short = source.adjusted != "none" and last < kept.label.fetched - _delay(source, want)
-        return (int(times[-2:][0]), everything[1]) if stops_short or self._is_behind(source, want, kept.label) else None
+        overlap = LISTED_WITHIN if source.lists_actions and want.interval == "1d" else 2
+        return (
+            (int(times[-overlap:][0]), everything[1])
+            if stops_short or self._is_behind(source, want, kept.label)
+            else None
+        )
 
     def _is_behind(self, source: Source, want: Want, label: Label) -> bool:
-        now, hours, known = self._now(), self.hours(want.asset), label.covers[1]
+        now, hours, known = self._now(), self.hours(want.instrument), label.covers[1]
         traded = _last_traded(hours, now)
         if want.forming and traded > known:
             return abs(now - label.fetched) > FORMING_SECONDS
@@ -206,7 +203,7 @@ class RemoteBars(Service):
         table = table[~np.isnan(table[:, :5]).any(axis=1)]
         table = table[np.unique(table[:, 0], return_index=True)[1]]  # the last word on each time
         times = table[:, 0].astype(np.int64)
-        return Columns(times, _ends(times, want.interval, self.hours(want.asset)), *table[:, 1:].T)
+        return Columns(times, _ends(times, want.interval, self.hours(want.instrument)), *table[:, 1:].T)
 
     def _kept(self, source: Source, want: Want) -> StoredBars | None:
         with suppress(Damaged):
@@ -215,7 +212,9 @@ class RemoteBars(Service):
 
     def _path(self, source: Source, want: Want) -> Path:
         return (
-            self._folder / source.name.replace(":", "-") / f"{quote(want.asset.symbol, safe='')}.{want.interval}.bars"
+            self._folder
+            / source.name.replace(":", "-")
+            / f"{quote(want.instrument.symbol, safe='')}.{want.interval}.bars"
         )
 
     def _now(self) -> int:
@@ -224,16 +223,16 @@ class RemoteBars(Service):
 
 def _require_point_in_time(source: Source, want: Want) -> None:
     """Only a source that the user put first may give a later split away."""
-    if want.until and source.hides_splits and want.asset.kind == "stock":
+    if want.until and source.hides_splits and want.instrument.kind == "stock":
         message = f"{source.name} was not asked, since its prices are adjusted for splits after --as-of"
         raise NoData(message, "to use it all the same, put it first in the setting market.bars")
 
 
 def _delay(source: Source, want: Want) -> int:
     """How long after its close the newest bar may still change, in seconds."""
-    if want.asset.asset_class == "crypto":
+    if want.instrument.market == "crypto":
         return 5
-    is_prompt = source.module and want.asset.asset_class in ("us", "currency")  # a broker's free data is delayed
+    is_prompt = source.module and want.instrument.market in ("us", "currency")  # a broker's free data is delayed
     return 120 if is_prompt and want.interval != "1d" else 1200
 
 

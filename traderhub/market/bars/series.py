@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from traderhub.market.actions import Action
 from traderhub.market.bars.intervals import DAY, SECONDS, Adjustment, Interval
 
 Times = NDArray[np.int64]
@@ -42,7 +43,7 @@ class Columns(NamedTuple):
     def rows(self, which: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Columns":
         return Columns._make(column[which] for column in self)
 
-    def repriced(self, factor: float) -> "Columns":
+    def repriced(self, factor: float | Floats) -> "Columns":
         """Rounded, so that 124.81 times 4 is 499.24 and no neighbour of it."""
         open_, high, low, close = ((prices * factor).round(10) for prices in self[2:6])
         return self._replace(open=open_, high=high, low=low, close=close)
@@ -69,6 +70,9 @@ class Bars:
     stale_reason: str | None = None
     forming: bool = False  # whether the newest is still open
     warnings: tuple[str, ...] = ()
+    actions: tuple[Action, ...] = ()  # the splits that it is adjusted for, and dividends in its shares
+    may_hide_splits: bool = False
+    made_of: tuple[Interval, Columns] | None = None  # the shorter bars that were added up
 
     def __len__(self) -> int:
         return len(self.columns.time)
@@ -87,6 +91,15 @@ class Bars:
 
     def rows(self, which: slice) -> Self:
         return replace(self, columns=self.columns.rows(which))
+
+    def finest(self) -> Self:
+        """The shorter bars that these are made of, over the same time."""
+        if not self.made_of:
+            return self
+        interval, short = self.made_of
+        began = self.columns.time[0]
+        within = slice(short.time.searchsorted(began), short.end.searchsorted(self.columns.end[-1] + 1, "right"))
+        return replace(self, interval=interval, columns=short.rows(within), made_of=None)
 
     def label(self, time: int) -> date:
         """One of `columns.time` as it is shown: a date for a daily or longer bar, and otherwise a datetime."""

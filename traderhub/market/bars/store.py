@@ -1,16 +1,22 @@
 """The bars of any symbol, as they could be known at a time. All research reads prices through here."""
 
-import math
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
 
 from gateway.api import BadInput, Clock, Service, Unavailable
 from gateway.api.errors import NoData
-from traderhub.market.bars import periods
-from traderhub.market.bars.imports import Imports
+from gateway.api.replay import REPLAY
+from traderhub.market.bars import imports, periods
+from traderhub.market.bars.adjusting import History, listed_in
+from traderhub.market.bars.folder import BarFolder, Imports, merged
 from traderhub.market.bars.intervals import DAY, SECONDS, Interval
 from traderhub.market.bars.remote import Got, RemoteBars, Want
 from traderhub.market.bars.series import Bars, Columns, moment
-from traderhub.market.instruments import Asset, identify
+from traderhub.market.instruments import Instrument, identify
 from traderhub.market.sessions import Hours
 from traderhub.market.sources import IMPORTED
 
@@ -40,95 +46,141 @@ class BarStore(Service):
         """
         if forming and as_of:
             raise BadInput("a bar that was still open at a past time cannot be had", "leave out --forming or --as-of")
-        asset, now = identify(symbol), int(self._clock.now().timestamp())
+        instrument, now = identify(symbol), int(self._clock.now().timestamp())
         until = min(int(as_of.timestamp()), now) if as_of else now
         first = int(start.timestamp()) if start else None
         if first is not None and first > until:
             raise BadInput(f"the start, {moment(first):%Y-%m-%d %H:%M} UTC, is after the end", "give an earlier one")
-        if source == IMPORTED or (imported and not source and self._imports.intervals(asset.symbol)):
-            got, hours = Got(IMPORTED, *self._imports.series(asset.symbol, interval)), None
+        folder = (
+            None if source not in (None, IMPORTED) or not (imported or source) else self.folder_with(instrument.symbol)
+        )
+        if folder or source == IMPORTED:
+            got, hours = Got(IMPORTED, *imports.series(folder or self._imports, instrument.symbol, interval)), None
         else:
-            first = _start_for(asset, interval, count, until) if first is None else first
-            want = Want(asset, interval, first, until if until < now else None, forming)
-            got = self._remote.get(want, self._remote.sources(asset, source))
-            hours = self._remote.hours(asset)
-        columns, is_forming = _known(got, interval, until, count, forming, hours)
+            first = _start_for(instrument, interval, count, until) if first is None else first
+            want = Want(instrument, interval, first, until if until < now else None, forming)
+            got = self._remote.get(want, self._remote.sources(instrument, source))
+            hours = self._remote.hours(instrument)
+        label, stored = got.stored
+        recorded = (each.actions(instrument.symbol) for each in (self._imports, folder) if each)
+        history = History(
+            stored, label.adjusted, merged(listed_in(label), *recorded), is_current=got.source != IMPORTED
+        )
+        latest = int(stored.end[max(int(stored.end.searchsorted(until, "right")) - 1, 0)]) - 1 if as_of else now
+        known = _Known(got, interval, until, partial(history.as_of, at=latest))
+        columns, is_forming, short = known.bars(count, forming, hours, weekends=instrument.asset_class == "crypto")
         kept_from = int(columns.time.searchsorted(first)) if first is not None else 0
         columns = columns.rows(slice(max(kept_from, len(columns.time) - count) if count else kept_from, None))
         if not len(columns.time):
             since = f" from {start:%Y-%m-%d %H:%M}" if start else ""
-            message = (
-                f"{asset.symbol} has no {interval} bar{since} that had closed by {moment(until):%Y-%m-%d %H:%M} UTC"
-            )
+            closed = f"that had closed by {moment(until):%Y-%m-%d %H:%M} UTC"
+            message = f"{instrument.symbol} has no {interval} bar{since} {closed}"
             raise (Unavailable if got.stale_reason else NoData)(f"{message} ({got.stale_reason or got.source})")
-        label = got.stored.label
+        actions = history.actions_as_of(latest)
+        is_restated = label.adjusted in ("none", "unknown") and any(each.ratio != 1 for each in actions)
         return Bars(
-            asset.symbol,
+            instrument.symbol,
             interval,
-            _before_later_splits(columns, label.splits) if as_of else columns,
+            columns,
             got.source,
-            label.adjusted,
+            "splits" if is_restated else label.adjusted,
             label.currency,
             got.stale_reason
-            or _why_old(asset, interval, int(columns.end[-1]), until, is_imported=got.source == IMPORTED),
+            or _why_old(instrument, interval, int(columns.end[-1]), until, is_imported=got.source == IMPORTED),
             is_forming,
             _warnings(got, columns, first if start else None, as_of),
+            actions,
+            label.adjusted in ("none", "unknown"),
+            None if got.interval == interval else (got.interval, short),
         )
 
+    def folder_with(self, symbol: str) -> BarFolder | None:
+        """The replay that the caller lives in has its own bars, which come before the owner's."""
+        own = (replay := REPLAY.get()) and replay.bars
+        folders = (BarFolder(own), self._imports) if own else (self._imports,)
+        return next((each for each in folders if each.intervals(symbol)), None)
 
-def _why_old(asset: Asset, interval: Interval, last: int, until: int, *, is_imported: bool) -> str | None:
+
+def _why_old(instrument: Instrument, interval: Interval, last: int, until: int, *, is_imported: bool) -> str | None:
     """Where more time has passed since the last bar than the next one and a closure would explain.
 
     A file goes out of date by itself, so it gets a long weekend. A source is believed through the longest holidays.
     """
-    closure = DAY if asset.asset_class == "crypto" else 4 * DAY if is_imported else 12 * DAY
+    closure = DAY if instrument.market == "crypto" else 4 * DAY if is_imported else 12 * DAY
     if until - last <= SECONDS[interval] + closure:
         return None
     return f"its last bar ended {(until - last) // DAY} days before {moment(until):%Y-%m-%d}"
 
 
-def _start_for(asset: Asset, interval: Interval, count: int | None, until: int) -> int:
+def _start_for(instrument: Instrument, interval: Interval, count: int | None, until: int) -> int:
     """Far enough back for nights, weekends and holidays, and at the start of a day, so that requests repeat."""
     length = SECONDS[interval]
     span = (count + 1) * length if count else min(USUAL_COUNT * length, 20 * 365 * DAY)
-    if asset.asset_class != "crypto":
-        shut = 1.5 if length == DAY else 1 if length > DAY else 1.5 if asset.calendar is None else 9
+    if instrument.market != "crypto":
+        shut = 1.5 if length == DAY else 1 if length > DAY else 1.5 if instrument.exchange is None else 9
         span = int(span * shut) + (12 if length >= DAY else 5) * DAY
     return max((until - span) // DAY * DAY, _EARLIEST)
 
 
-def _known(
-    got: Got, interval: Interval, until: int, count: int | None, forming: bool, hours: Hours | None
-) -> tuple[Columns, bool]:
-    """What had closed, in the wanted interval, and whether a bar that had not is on the end."""
-    label, columns = got.stored
-    if label.is_forming:
-        until = min(until, int(columns.end[-1]) - 1)
-    elif got.stale_reason:
-        until = min(until, label.covers[1])
-    closed = int(columns.end.searchsorted(until, "right"))
-    last = closed + int(forming and label.is_forming)
-    if got.interval == interval:
-        return columns.rows(slice(last)), last > closed
-    enough = (count + 2) * (SECONDS[interval] // SECONDS[got.interval]) if count else last
-    short = columns.rows(slice(max(last - enough, 0), last))
-    long = periods.added_up(short, got.interval, interval)
-    if len(long.time) and last == closed and hours and _is_shut_between(hours, int(short.end[-1]), int(long.end[-1])):
-        long.end[-1] = short.end[-1]
-    is_open = bool(len(long.time)) and (last > closed or long.end[-1] > until)
-    return long.rows(slice(-1 if is_open and not forming else None)), is_open and forming
+class _Known(NamedTuple):
+    """What a series had shown by a time. `restated` puts stored bars into the shares of that time."""
+
+    got: Got
+    interval: Interval
+    until: int
+    restated: Callable[[Columns], Columns]
+
+    def bars(
+        self, count: int | None, forming: bool, hours: Hours | None, *, weekends: bool
+    ) -> tuple[Columns, bool, Columns]:
+        """Those that had closed, in the wanted interval, whether one that had not is on the end, and what they are made
+        of.
+        """
+        got, interval, until = self.got, self.interval, self.until
+        label, columns = got.stored
+        if label.is_forming:
+            until = min(until, int(columns.end[-1]) - 1)
+        elif got.stale_reason:
+            until = min(until, label.covers[1])
+        closed = int(columns.end.searchsorted(until, "right"))
+        last = closed + int(forming and label.is_forming)
+        enough = (count + 2) * (SECONDS[interval] // SECONDS[got.interval]) if count else last
+        short = self.restated(columns.rows(slice(max(last - enough, 0), last)))
+        if got.interval == interval or not last:
+            return short, last > closed, short
+        is_by_day = SECONDS[got.interval] < DAY <= SECONDS[interval]
+        long = periods.added_up(short, got.interval, interval, periods.night(columns.time[-5000:]) * is_by_day)
+        has_ended, ends = int(short.end[-1]), int(long.end[-1])
+        if last == closed and hours and _is_shut_between(hours, has_ended, ends):
+            long.end[-1] = has_ended
+        elif got.source == IMPORTED and has_ended < ends:
+            is_whole = _ends_its_period(short, got.interval, interval, ends, weekends=weekends)
+            if is_whole and SECONDS[got.interval] == DAY:
+                long.end[-1] = has_ended
+            elif not is_whole and last == len(columns.time):
+                until = min(until, has_ended)
+        is_open = last > closed or long.end[-1] > until
+        return long.rows(slice(-1 if is_open and not forming else None)), bool(is_open and forming), short
+
+
+def _ends_its_period(short: Columns, theirs: Interval, interval: Interval, ends: int, *, weekends: bool) -> bool:
+    """Whether the last of these is the last of its week, month or day, by when the file's other bars trade."""
+    last = int(short.end[-1])
+    if SECONDS[interval] > DAY:
+        weekends = weekends or any(moment(at).weekday() == 5 for at in short.time[-7:] if SECONDS[theirs] == DAY)
+        days_left = (moment(at) for at in range(last + DAY - 1, ends + 1, DAY))
+        return not any(weekends or day.weekday() < 5 for day in days_left)
+    nights = np.diff(short.time) > 4 * max(SECONDS[theirs], 3600)
+    from_other_closes = (short.end[:-1][nights] - last) % DAY
+    if len(from_other_closes):
+        return bool(np.isin(from_other_closes, (0, 3600, DAY - 3600)).any())  # summer time moves them by an hour
+    return not weekends and last - short.time[0] < DAY  # one session shows nothing against it
 
 
 def _is_shut_between(hours: Hours, after: int, until: int) -> bool:
     """A week is over at Friday's bell."""
     days = moment(after).date(), moment(until).date()
     return all(map(hours.covers, days)) and hours.last_traded(moment(until)).timestamp() <= after
-
-
-def _before_later_splits(columns: Columns, splits: dict[int, float]) -> Columns:
-    """A source restates the past for each split, which would give a later one away."""
-    ratio = math.prod(ratio for at, ratio in splits.items() if at >= columns.end[-1])
-    return columns if ratio == 1 else columns.repriced(ratio)._replace(volume=(columns.volume / ratio).round(4))
 
 
 def _warnings(got: Got, columns: Columns, start: int | None, as_of: datetime | None) -> tuple[str, ...]:

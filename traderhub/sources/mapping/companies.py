@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from traderhub.market.symbols import whole_unit
+from traderhub.market.money import whole_unit
 from traderhub.sources.mapping.numbers import MILLIONTH, day, figure, moment, newest, number, percent, pick
 from traderhub.sources.route import Answer, Record
 

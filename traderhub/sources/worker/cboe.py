@@ -66,7 +66,7 @@ def _fetch(fetcher: str, symbols: list[str], **params: Any) -> list[dict[str, An
 
 def _is_listed(symbol: str) -> bool:
     """The provider would answer for a stock with the index that has the same letters."""
-    asset_class = identify(symbol).asset_class
+    asset_class = identify(symbol).market
     return asset_class in ("us", "index") and (asset_class == "index") == (_theirs(symbol).lstrip("^") in _indexes())
 
 

@@ -156,7 +156,7 @@ def _kind(row: Any) -> str:
 
 
 def _theirs(symbol: str) -> str:
-    match identify(symbol).asset_class:
+    match identify(symbol).market:
         case "currency":
             return f"{symbol.replace('/', '')}=X"
         case "crypto":

@@ -1,4 +1,4 @@
-"""What can be traded, and at what price."""
+"""Prices as an account is quoted them, and the arithmetic of quantities."""
 
 import re
 from datetime import datetime
@@ -8,30 +8,9 @@ from typing import Literal
 from gateway.api.values import Number, Value
 
 Mode = Literal["sim", "paper", "live"]
-AssetClass = Literal["equity", "etf", "crypto", "perpetual", "future", "option", "currency", "other"]
-TimeInForce = Literal["day", "gtc", "ioc", "fok"]
 
 ZERO, ONE, HUNDRED = Decimal(0), Decimal(1), Decimal(100)
 _OCC = re.compile(r"[A-Z0-9]{1,6}\d{6}([CP])(\d{8})")
-
-
-class Instrument(Value):
-    """`symbol` is the account's one spelling. A unit of quantity is worth `multiplier` times the price."""
-
-    symbol: str
-    name: str | None = None
-    asset_class: AssetClass = "equity"
-    currency: str = "USD"
-    multiplier: Number = ONE
-    qty_step: Number = ONE
-    price_step: Number | None = None
-    price_steps_below: tuple[tuple[Number, Number], ...] = ()  # rising: below this price, that step applies
-    min_qty: Number | None = None
-    min_value: Number | None = None
-    default_tif: TimeInForce = "day"
-
-    def step_at(self, price: Decimal) -> Decimal | None:
-        return next((step for edge, step in self.price_steps_below if price < edge), self.price_step)
 
 
 class Option(Value):
@@ -68,6 +47,7 @@ class Quote(Value):
     market_open: bool = True
     is_margined: bool = False
     option: Option | None = None
+    fills_next_bar: bool = False  # in a replay: a market order is sure to fill, in its turn, once the clock moves
 
     def value(self, qty: Decimal, price: Decimal | None = None) -> Decimal:
         """In the account's currency."""

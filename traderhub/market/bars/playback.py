@@ -1,0 +1,72 @@
+"""Stored bars as a simulated exchange plays them: the finest that there are, at the prices that were traded."""
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from traderhub.market.actions import Action
+from traderhub.market.bars import bar_file, periods
+from traderhub.market.bars.adjusting import History
+from traderhub.market.bars.folder import BarFolder
+from traderhub.market.bars.intervals import DAY
+from traderhub.market.bars.series import Columns, as_bars, moment
+
+
+class Played(NamedTuple):
+    ended: datetime
+    open: Decimal
+    high: Decimal
+    low: Decimal
+    close: Decimal
+    volume: Decimal | None
+    began: datetime
+
+
+class Playback:
+    """A bar that ends at midnight is taken to end a second before, so that it belongs to the day that it traded in."""
+
+    def __init__(self, folder: BarFolder, symbol: str, actions: tuple[Action, ...]) -> None:
+        found = (bar_file.load(folder.file_of(symbol, each)) for each in reversed(folder.intervals(symbol)))
+        (label, columns), *finer = filter(None, found)
+        for other in (
+            each for each in finer if (each.label.adjusted, each.label.currency) == (label.adjusted, label.currency)
+        ):
+            columns = _with_finer(columns, other.columns)
+        history = History(columns, label.adjusted, actions)
+        self.currency, self.actions = label.currency, [*history.splits, *history.dividends]
+        self._bars = history.as_traded(columns)
+        self._ends = columns.end - (columns.end % DAY == 0)
+
+    def latest(self, until: datetime) -> Played | None:
+        place = self._place(until)
+        return next(self._played(slice(place - 1, place)), None) if place else None
+
+    def between(self, after: datetime, until: datetime) -> Iterator[Played]:
+        return self._played(slice(self._place(after), self._place(until)))
+
+    def ranges(self, after: datetime, until: datetime) -> dict[date, tuple[float, float, float]]:
+        """Each day's high, low and close."""
+        rows = slice(self._place(after), self._place(until))
+        days = periods.added_up(self._bars.rows(rows)._replace(time=self._ends[rows] // DAY * DAY), "1d", "1d")
+        dates = days.time.astype("datetime64[s]").astype("datetime64[D]").tolist()
+        return dict(
+            zip(dates, zip(days.high.tolist(), days.low.tolist(), days.close.tolist(), strict=True), strict=True)
+        )
+
+    def _place(self, at: datetime) -> int:
+        return int(self._ends.searchsorted(at.timestamp(), "right"))
+
+    def _played(self, rows: slice) -> Iterator[Played]:
+        bars = self._bars.rows(rows)
+        for bar, ended in zip(as_bars(bars.time, bars[2:], is_daily=False), self._ends[rows], strict=True):
+            assert isinstance(bar.time, datetime)
+            if bar.low > 0:  # an import may have prices that nothing can be bought at
+                yield Played(moment(ended), *bar[1:], bar.time)
+
+
+def _with_finer(coarse: Columns, fine: Columns) -> Columns:
+    before, after = coarse.rows(coarse.end <= fine.time[0]), coarse.rows(coarse.time >= fine.end[-1])
+    return Columns._make(map(np.concatenate, zip(before, fine, after, strict=True)))
