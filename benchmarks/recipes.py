@@ -17,6 +17,7 @@ UNTIMED = {
     "keeps running": "alice chat open, alice mcp serve, alice-workspace open, alice demo",
     "is slow on purpose, to guard the passphrase": "alice passphrase, alice unlock, alice lock, alice config confirm",
     "acts on the whole home": "alice backup, alice restore, alice gateway stop, alice gateway install",
+    "needs a holding that has lost its quote": "alice-uta position write-off",
     "needs damage to mend": "alice-uta git repair, alice-uta git resolve, alice-workspace issue resume",
 }
 
@@ -51,6 +52,9 @@ RECIPES = {
     "alice heartbeat enable": Recipe("--every 24h", after=("alice heartbeat disable",)),
     "alice market import": Recipe(IMPORT, after=("alice market forget --symbol QQQ --yes",)),
     "alice market forget": Recipe("--symbol QQQ --yes", (f"alice market import {IMPORT}",)),
+    "alice market actions": Recipe("--symbol SPY"),
+    "alice market dividend": Recipe("--symbol IWM --amount 0.5 --on 2024-01-{day}"),
+    "alice market split": Recipe("--symbol IWM --ratio 2 --on 2024-02-{day}"),
     "alice market quote": Recipe("--symbol SPY"),
     "alice rss add": Recipe(FEED),
     "alice rss remove": Recipe("--name feed{n}", (f"alice rss add {FEED}",)),
@@ -82,6 +86,7 @@ RECIPES = {
     "alice-uta order place": Recipe(after=(RESET,)),
     "alice-uta order trades": Recipe("--account sim"),
     "alice-uta position close": Recipe("--alice-id sim:AAPL", after=(RESET,)),
+    "alice-uta position protect": Recipe("--account sim --percent 8", after=(RESET,)),
     "alice-uta position rebalance": Recipe(after=(RESET,)),
     "alice-uta position size": Recipe("--alice-id sim:AAPL --stop-price 180 --risk-percent 1"),
     "alice-uta sim advance": Recipe("--account replay --to 2023-02-{day}"),

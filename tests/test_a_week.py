@@ -59,10 +59,10 @@ def test_a_week(alice, tmp_path):
     shown = alice.run("alice-workspace issue log --run 1", width=100).out
     assert any(line.startswith("replay ") for line in shown.partition("$ alice brief")[0].splitlines())
     alice.push(propose("alice-uta position rebalance --account replay --target BOLT=10.03 -m Diversify"))
-    assert alice.held("replay") == {"ACME": "100", "BOLT": "200"}
 
     # Tuesday: the owner turns one down, and the agent reads why.
     close_of(25)
+    assert alice.held("replay") == {"ACME": "100", "BOLT": "200"}
     dip = propose("alice-uta order place --alice-id replay:ACME --side buy --qty 50 -m 'Buy the dip'")
     alice(f"alice-uta git reject --hash {dip} --reason 'A falling knife'")
     assert agent("alice-uta git log --status rejected")["commits"][0]["reason"] == "A falling knife"

@@ -16,9 +16,10 @@ from gateway.api.services import Clock, Home, Services
 from gateway.api.workspaces import Workspaces
 from gateway.runtime.halt_notes import HaltNotes
 from gateway.runtime.lifecycle import Lifecycle
-from gateway.server import home_lock, offline
+from gateway.server import home_lock
 from gateway.server.sockets import Sockets
 from gateway.surfaces.cli.session import serve
+from gateway.worker import offline
 
 DRAIN_SECONDS = 60
 QUIET_START_SECONDS = 0.5

@@ -42,6 +42,7 @@ _FAMILIES = {
     "position": "adjusted",
     "secret": "removed set",
     "snapshot": "failed",
+    "target": "lost",
     "telegram": "paired unpaired",
     "track": "added changed removed",
     "vault": "locked unlocked",

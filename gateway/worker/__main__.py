@@ -7,7 +7,7 @@ import threading
 import warnings
 
 from gateway import wire
-from gateway.server import offline
+from gateway.worker import offline
 from gateway.worker.jobs import perform
 
 

@@ -90,7 +90,7 @@ def test_a_past_replay_shows_every_new_fill_and_none_of_todays_news(alice, repor
 
     brief = alice("alice brief")
 
-    assert picked(brief["fills"], "at") == [("2020-03-02T23:59:59+00:00",)]
+    assert picked(brief["fills"], "at") == [("2020-03-03T23:59:59+00:00",)]
     assert (brief["news"], brief["earnings"], alice("alice brief")["fills"]) == ([], [], [])
 
 

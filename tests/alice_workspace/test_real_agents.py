@@ -58,7 +58,7 @@ def next_run(installed, number):
 @loopback_only
 def test_an_agent_commits_and_waits_and_the_owner_pushes(installed, agent, model):
     prices = fixture("ohlcv-lean/AAPL.csv")
-    close = next(row["close"] for row in csv.DictReader(prices.read_text().splitlines()) if row["date"] == DAY)
+    next_open = next(row["open"] for row in csv.DictReader(prices.read_text().splitlines()) if row["date"] > DAY)
     installed(f"alice-uta account add --id replay --broker sim --start {DAY}")
     installed(f"alice-uta sim load --alice-id replay:AAPL --file {prices}")
     installed.workspace("research")
@@ -79,8 +79,10 @@ def test_an_agent_commits_and_waits_and_the_owner_pushes(installed, agent, model
     assert (ran["reply"], ran["tokens"]) == ("It waits for you.", 480)
     assert installed.held("replay") == {}
     (pending,) = installed("alice-uta git status")["pending"]
-    (filled,) = installed.push(pending["hash"])["operations"]
-    assert (pending["author"], filled["status"], filled["avg_price"]) == ("research", "filled", close)
+    installed.push(pending["hash"])
+    installed("alice-uta sim advance --account replay --to 2020-03-17")
+    (fill,) = installed("alice-uta order trades")["trades"]
+    assert (pending["author"], float(fill["price"])) == ("research", float(next_open))
 
 
 @pytest.mark.parametrize("agent", EVERY_AGENT)

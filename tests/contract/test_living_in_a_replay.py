@@ -32,8 +32,7 @@ def past(alice, tmp_path):
     alice.grant(peer)
     for line in ("inbox push --comments foreseen", "track add --name foreseen", "issue create --title foreseen"):
         alice(f"alice-workspace {line}", workspace=peer)
-    made = alice("alice-workspace new --name past --replay replay")
-    return made["id"]
+    return alice("alice-workspace new --name past --replay replay")
 
 
 def test_no_command_shows_what_came_later(alice, past):

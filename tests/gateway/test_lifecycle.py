@@ -156,7 +156,7 @@ def test_the_client_imports_almost_nothing():
 
 def test_offline_refuses_a_name_before_it_is_looked_up():
     script = (
-        "import sys; from gateway.server import offline; offline.enforce(); sys.audit('socket.getaddrinfo', %r, 80)"
+        "import sys; from gateway.worker import offline; offline.enforce(); sys.audit('socket.getaddrinfo', %r, 80)"
     )
 
     def outcome(host):

@@ -14,7 +14,7 @@ from alice_uta.core.orders import Order, Terms
 from alice_uta.ledger.ledger import Ledger
 from gateway.storage.projection import Projection
 from tests.venues.accounts import Connected
-from tests.venues.ibkr import Tws
+from tests.venues.tws import Tws
 from traderhub.market.bars import bar_file
 
 AT = datetime(2026, 6, 1, 10, tzinfo=UTC)
@@ -50,8 +50,10 @@ def test_pence_are_read_as_pounds_and_the_ledger_is_not_rewritten(tmp_path):
 
 @pytest.mark.parametrize("limit", [None, 251])
 def test_a_pending_commit_in_pence_is_a_conflict(alice, limit):
-    with Tws(alice.clock) as venue:
-        Connected(alice, venue)
+    alice.set_passphrase()
+    venue = Tws(alice.clock.now).start()
+    try:
+        Connected(alice, venue, "ibkr").add()
         account = alice.services.get(AccountRegistry).account("ibkr")
         operation = Operation(
             kind="place", terms=Terms(symbol="VOD.L", side="buy", qty=100, limit_price=limit, tif="day")
@@ -65,6 +67,8 @@ def test_a_pending_commit_in_pence_is_a_conflict(alice, limit):
         assert "conflict" in refusal["message"]
         assert "pence" in refusal["message"]
         assert venue.tickets == []
+    finally:
+        venue.stop()
 
 
 def test_a_simulators_bars_move_into_the_one_store_though_the_first_try_breaks_off(alice, monkeypatch):

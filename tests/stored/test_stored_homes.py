@@ -24,6 +24,8 @@ def test_a_stored_home_opens_whole_and_carries_on(path, tmp_path):
     with tarfile.open(path) as archive:
         archive.extractall(tmp_path, filter="tar")
     answers = json.loads((tmp_path / "answers.json").read_text().replace("FOLDER", str(tmp_path)))
+    (fund,) = answers["reads"]["alice-uta account portfolio --account replay"]["positions"]
+    fund["asset_class"] = "etf"  # 0.1 called SPY a stock
     alice = InProcess(tmp_path / "home", clock=StoppedClock(datetime.fromisoformat(answers["at"])))
     try:
         for line, then in answers["reads"].items():
@@ -32,6 +34,7 @@ def test_a_stored_home_opens_whole_and_carries_on(path, tmp_path):
         (pending,) = alice("alice-uta git status --account sim")["pending"]
         assert alice.push(pending["hash"])["operations"][0]["status"] == "filled"
         assert all(alice(f"alice-uta git verify --account {id}")["ok"] for id in ("sim", "replay"))
+        assert alice("alice-uta sim advance --account replay --to 2023-01-27")["bars"] == 5
         alice("alice unlock")
         assert "locked" not in {account["status"] for account in alice("alice-uta account list")["accounts"]}
     finally:

@@ -136,7 +136,7 @@ def test_return_drawdown_and_sharpe_are_quantstats(replay):
         returns = levels.pct_change().dropna()
         theirs = {
             "return_percent": 100 * stats.comp(returns),
-            "max_drawdown_percent": 100 * stats.max_drawdown(returns),
+            "max_drawdown_percent": -100 * stats.max_drawdown(returns),
             "volatility_percent": 100 * stats.volatility(returns),
             "sharpe": stats.sharpe(returns, rf=0.02),
         }

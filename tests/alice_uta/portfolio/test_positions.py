@@ -212,9 +212,10 @@ def test_a_split_before_a_replay_began_is_not_measured_as_risk(alice, tmp_path):
     closes = {day: (400 if day < 15 else 100) + day % 2 for day in range(1, 31)}
     rows = (f"2020-08-{day:02},{close},{close},{close},{close}" for day, close in closes.items())
     (tmp_path / "bars.csv").write_text("\n".join(["date,open,high,low,close", *rows]))
-    alice("alice-uta account add --id replay --broker sim --start 2020-08-30")
+    alice("alice-uta account add --id replay --broker sim --start 2020-08-29")
     alice(f"alice-uta sim load --alice-id replay:AAPL --file {tmp_path}/bars.csv")
     alice.trade("buy 10 AAPL", account="replay")
+    alice("alice-uta sim advance --account replay --to 2020-08-30")
 
     exposure = alice("alice-uta account exposure --account replay")
 

@@ -17,7 +17,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gateway import wire
-from gateway.server import offline
+from gateway.worker import offline
 from gateway.worker.jobs import resolve
 from traderhub.sources.worker.openbb import introduce
 
