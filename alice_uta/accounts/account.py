@@ -49,7 +49,7 @@ class Account:
             RealTime(self.clock, self.config),
             SimulatedTime(self.clock, self.config, self._as_simulator),
         )
-        self.ledger = Ledger(self.folder, self.cache, self.zone)
+        self.ledger = Ledger(self.folder, self.cache)
         self.halt_notes, self._vault = services.get(HaltNotes), services.get(Vault)
         self.venue = BrokerContext(id, settings, self.folder / "venue", self.cache, services, self.ledger, self._keys)
         self.drift: dict[str, tuple[Decimal, datetime]] = {}  # from the ledger's position, and since when
@@ -157,7 +157,11 @@ class Account:
         return self.time.now()
 
     def zone(self) -> tzinfo | None:
-        return self.time.zone()
+        return self.ledger.days.zone
+
+    def follow_zone(self) -> None:
+        """Read it afresh. The ledger's totals are by day, so a change has them added up again."""
+        self.ledger.days.zone = self.time.zone()
 
     def today(self) -> date:
         return self.day_of(self.now())

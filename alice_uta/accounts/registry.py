@@ -88,7 +88,9 @@ class AccountRegistry(Service):
         with self._lock:
             if id not in self._open:
                 self._open[id] = Account(id, lambda: self._settings(id), self._services, self._has_hash)
-            return self._open[id]
+            account = self._open[id]
+        account.follow_zone()
+        return account
 
     def sole_account(self, id: str | None) -> Account:
         """The one that is named, which may go unsaid where there is only one in use."""

@@ -1,8 +1,6 @@
 """One account's journal, folded into a `LedgerState`, with its finished commits, orders and fills in an index."""
 
 import contextlib
-from collections.abc import Callable
-from datetime import UTC, tzinfo
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -33,14 +31,14 @@ class Ledger(Projection[LedgerState, records.Record]):
         {bookkeeping.TABLES}
     """
 
-    def __init__(self, folder: Path, cache: Path, zone: Callable[[], tzinfo | None] = lambda: UTC) -> None:
+    def __init__(self, folder: Path, cache: Path) -> None:
         super().__init__(folder / "ledger.jsonl", cache / "ledger.sqlite")
         self.repair_hint = f"the owner can run: alice-uta git repair --account {folder.name}"
-        self.days = Days(zone)
+        self.days = Days()
         self._bookkeeper = bookkeeping.Bookkeeper(self.execute, self.days.of)
 
     def variant(self) -> str:
-        return self.days.name()
+        return self.days.name
 
     def append(self, *new: records.Record) -> None:
         super().append(*map(older_records.marked, new))

@@ -1,7 +1,7 @@
 """Stretches of days, and the fewest whole years, months, weeks and days that make one up."""
 
 import time as clock
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Literal, get_args
@@ -24,14 +24,13 @@ _LONGEST = {"year": 366, "month": 31, "week": 7, "day": 1}
 
 
 class Days:
-    """Turns times into an account's days. The zone is read afresh only by `name`, so one fold sees one zone."""
+    """Turns times into an account's days. None is the machine's zone."""
 
-    def __init__(self, zone: Callable[[], tzinfo | None]) -> None:
-        self._read = zone
+    def __init__(self) -> None:
         self.zone: tzinfo | None = UTC
 
+    @property
     def name(self) -> str:
-        self.zone = self._read()
         return str(self.zone or (clock.timezone, clock.tzname))
 
     def of(self, moment: datetime) -> date:

@@ -2,8 +2,8 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Sequence
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal, Self
@@ -54,13 +54,13 @@ class SnapshotLog(Projection[_Latest, Snapshot]):
         CREATE INDEX snapshots_by_time ON snapshots (at);
     """
 
-    def __init__(self, folder: Path, cache: Path, zone: Callable[[], tzinfo | None] = lambda: UTC) -> None:
+    def __init__(self, folder: Path, cache: Path, days: Days | None = None) -> None:
         super().__init__(folder / "snapshots.jsonl", cache / "snapshots.sqlite")
         self.repair_hint = f"restore it from a backup, or move it and {folder / 'snapshots.head'} aside"
-        self._days = Days(zone)
+        self._days = days or Days()
 
     def variant(self) -> str:
-        return self._days.name()
+        return self._days.name
 
     def apply(self, record: Snapshot) -> None:
         self._state.snapshot = record
@@ -99,7 +99,7 @@ class Snapshots(Service):
     def log(self, account: Account) -> SnapshotLog:
         with self._lock:
             if account.id not in self._logs:
-                self._logs[account.id] = SnapshotLog(account.folder, account.cache, account.zone)
+                self._logs[account.id] = SnapshotLog(account.folder, account.cache, account.ledger.days)
             return self._logs[account.id]
 
     def first_day(self, account: Account) -> date:

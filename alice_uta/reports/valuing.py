@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from alice_uta.accounts.account import Account
 from alice_uta.accounts.registry import Survey
-from alice_uta.brokers.sim.tape import Range
+from alice_uta.brokers.sim.bar_source import Range
 from alice_uta.core.holdings import Holdings
 from alice_uta.core.prices import ONE
 from alice_uta.ledger import books

@@ -74,6 +74,7 @@ class Config(Service):
         self._services, self._sections = services, sections
         self._home, self._vault = services.get(Home), services.get(Vault)
         self._loaded: dict[str, _Loaded] = {}
+        self._paths: dict[str, Path] = {}
         self._lock = threading.RLock()
 
     def sections(self) -> list[type[Section]]:
@@ -86,7 +87,9 @@ class Config(Service):
         return section
 
     def path(self, section: type[Section]) -> Path:
-        return self._home / f"config/{section.name}.json"
+        if section.name not in self._paths:  # a push asks a hundred times
+            self._paths[section.name] = self._home / f"config/{section.name}.json"
+        return self._paths[section.name]
 
     def get(self, section: type[S]) -> S:
         value: S = self._current(section).value

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from alice_cli.commands.market import SourceName, market
-from alice_cli.tape import Tape
+from alice_cli.quotes import ResearchQuotes
 from gateway.api import (
     DETAIL,
     READ,
@@ -45,7 +45,7 @@ class Quoted(Sourced, Listing):
 
 @market.command(effect=READ, example="--symbol AAPL --symbol BTC/USD,0700.HK")
 def quote(
-    tape: Tape,
+    prices: ResearchQuotes,
     symbol: Annotated[list[str], about("One or more, repeated or separated by commas.", min_length=1)],
     source: SourceName = None,
     as_of: AsOf = None,
@@ -54,7 +54,7 @@ def quote(
     symbols = list(dict.fromkeys(each.strip() for given in symbol for each in given.split(",") if each.strip()))
     if not 0 < len(symbols) <= MOST_SYMBOLS:
         raise BadInput(f"give from 1 to {MOST_SYMBOLS} symbols, not {len(symbols)}")
-    outcomes = tape.quotes(symbols, source, as_of)
+    outcomes = prices.quotes(symbols, source, as_of)
     quotes = list({each.symbol: each for each in outcomes if isinstance(each, Quote)}.values())
     failures = [each for each in outcomes if isinstance(each, AliceError)]
     if not quotes:

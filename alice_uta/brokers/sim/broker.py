@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from alice_uta.brokers.interface import BrokerContext
 from alice_uta.brokers.sim import wallet
+from alice_uta.brokers.sim.bar_source import BarSource, Range
 from alice_uta.brokers.sim.base import Simulated, has_old_rates, standing_of
 from alice_uta.brokers.sim.exchange import PRICE_PLACES, Exchange
 from alice_uta.brokers.sim.generated import GENERATED, close_of
 from alice_uta.brokers.sim.matching import Candle
 from alice_uta.brokers.sim.store import CorporateAction, Origin, Price, Standing, State, Step
-from alice_uta.brokers.sim.tape import Range, Tape
 from alice_uta.core.holdings import Holdings, Position
 from alice_uta.core.orders import Order, Terms
 from alice_uta.core.prices import ONE, ZERO, MarketClock, Option, Quote
@@ -42,7 +42,7 @@ class Simulator(Simulated[Exchange]):
 
     def __init__(self, venue: BrokerContext) -> None:
         super().__init__(venue)
-        self.tape = Tape(BarFolder(venue.folder / "bars"), venue.services.get(Imports))
+        self._source = BarSource(BarFolder(venue.folder / "bars"), venue.services.get(Imports))
 
     @cached_property
     def is_replay(self) -> bool:
@@ -107,8 +107,8 @@ class Simulator(Simulated[Exchange]):
         from traderhub.market.bars import imports
 
         with self._changing() as exchange:
-            imports.add(self.tape.own, symbol, bars, interval)
-            if latest := self.tape.latest(symbol, "loaded bars", exchange.now):
+            imports.add(self._source.own, symbol, bars, interval)
+            if latest := self._source.latest(symbol, "loaded bars", exchange.now):
                 exchange.prices[symbol] = self._mark(exchange, symbol, "loaded bars", latest)
 
     def schedule(self, action: CorporateAction, *, is_dated: bool) -> bool:
@@ -149,25 +149,25 @@ class Simulator(Simulated[Exchange]):
 
     @property
     def has_bars(self) -> bool:
-        return bool(self.tape.own.symbols() or (self.is_replay and self.tape.imports.symbols()))
+        return bool(self._source.own.symbols() or (self.is_replay and self._source.imports.symbols()))
 
     def days(self, symbol: str, since: date) -> tuple[str, dict[date, Range], list[CorporateAction]]:
         """The source, each day up to the account's clock as it traded, and the actions that are recorded."""
-        if not (origin := self.tape.origin(symbol := self.spelling(symbol), is_replay=self.is_replay)):
+        if not (origin := self._source.origin(symbol := self.spelling(symbol), is_replay=self.is_replay)):
             message = f"{self.venue.account} has no bars of {symbol}; `alice-uta sim load` gives it some"
             raise NotFound(message, code="no-data")
         with self._state() as state:
             until = standing_of(state).played_to
-        ranges = self.tape.ranges(symbol, origin, close_of(since - timedelta(days=1)), until)
+        ranges = self._source.ranges(symbol, origin, close_of(since - timedelta(days=1)), until)
         return (
             f"sim ({origin})",
             ranges,
-            [each for each in self.tape.actions(symbol, origin) if each.on <= until.date()],
+            [each for each in self._source.actions(symbol, origin) if each.on <= until.date()],
         )
 
     def _play(self, exchange: Exchange, until: datetime, closes: list[Holdings] | None = None) -> int:
         played, after, origins = 0, exchange.standing.played_to, self._moving(exchange)
-        recorded = (action for symbol, origin in origins.items() for action in self.tape.actions(symbol, origin))
+        recorded = (action for symbol, origin in origins.items() for action in self._source.actions(symbol, origin))
         due = (each for each in recorded if after.date() < each.on <= until.date())
         listed = {(each.symbol, each.kind, each.on): each for each in due}
         for each in exchange.actions:  # what `sim split` or `sim dividend` gave for the same day overrules it
@@ -175,7 +175,8 @@ class Simulator(Simulated[Exchange]):
         exchange.actions = (*exchange.actions, *listed.values()) if listed else exchange.actions
         currencies = {symbol: self._currency_of(exchange, symbol, origin) for symbol, origin in origins.items()}
         series = (
-            zip(self.tape.between(symbol, origin, after, until), repeat(symbol)) for symbol, origin in origins.items()
+            zip(self._source.between(symbol, origin, after, until), repeat(symbol))
+            for symbol, origin in origins.items()
         )
         for day, bars in groupby(heapq.merge(*series, key=lambda bar: bar[0].at), lambda bar: bar[0].at.date()):
             _pass_days(exchange, day - timedelta(days=1), opening=day)
@@ -215,9 +216,9 @@ class Simulator(Simulated[Exchange]):
         there: dict[str, Origin] = {
             symbol: origin
             for symbol, origin in used.items()
-            if origin == "generated" or self.tape.imports.intervals(symbol)
+            if origin == "generated" or self._source.imports.intervals(symbol)
         }
-        there.update(dict.fromkeys(self.tape.own.symbols(), "loaded bars"))
+        there.update(dict.fromkeys(self._source.own.symbols(), "loaded bars"))
         return dict(sorted(there.items()))
 
     @contextlib.contextmanager
@@ -249,8 +250,8 @@ class Simulator(Simulated[Exchange]):
     def _price(self, state: State, symbol: str) -> Price:
         if symbol in state.prices:
             return state.prices[symbol]
-        origin, account = self.tape.origin(symbol, is_replay=self.is_replay), self.venue.account
-        if origin and (latest := self.tape.latest(symbol, origin, standing_of(state).played_to)):
+        origin, account = self._source.origin(symbol, is_replay=self.is_replay), self.venue.account
+        if origin and (latest := self._source.latest(symbol, origin, standing_of(state).played_to)):
             return self._mark(self._exchange(state), symbol, origin, latest)
         if origin:
             message = f"{account}:{symbol} has no price yet: its bars begin after {self._now(state).date()}"
@@ -262,8 +263,8 @@ class Simulator(Simulated[Exchange]):
     def _is_overdue(self, symbol: str, price: Price, now: datetime) -> bool:
         if not (self.is_replay and price.origin in _FROM_FILES and now - price.at > BARS_GO_STALE):
             return False
-        is_there = self.tape.origin(symbol, is_replay=True) == price.origin
-        last = self.tape.latest(symbol, price.origin, now) if is_there else None
+        is_there = self._source.origin(symbol, is_replay=True) == price.origin
+        last = self._source.latest(symbol, price.origin, now) if is_there else None
         return not (last and last.began and now - price.at <= last.at - last.began + timedelta(days=3))
 
     def _mark(self, exchange: Exchange, symbol: str, origin: Origin, candle: Candle) -> Price:
@@ -276,7 +277,7 @@ class Simulator(Simulated[Exchange]):
         """The account's, unless the bars or the pair say otherwise. A symbol keeps the one that it began with."""
         if known := exchange.prices.get(symbol):
             return known.currency
-        said = self.tape.currency(symbol, origin) if origin in _FROM_FILES else None
+        said = self._source.currency(symbol, origin) if origin in _FROM_FILES else None
         counter = symbol.partition("/")[2]
         return said or (counter if counter in CURRENCIES else self.currency)
 
@@ -333,10 +334,10 @@ class Simulator(Simulated[Exchange]):
 
     def _own_symbols(self) -> set[str]:
         with self._state() as state:
-            return {*state.prices, *self.tape.own.symbols()}
+            return {*state.prices, *self._source.own.symbols()}
 
     def _symbols(self) -> list[str]:
-        return sorted({*self._own_symbols(), *GENERATED, *(self.tape.imports.symbols() if self.is_replay else ())})
+        return sorted({*self._own_symbols(), *GENERATED, *(self._source.imports.symbols() if self.is_replay else ())})
 
 
 def _pass_days(exchange: Exchange, through: date, *, opening: date) -> None:

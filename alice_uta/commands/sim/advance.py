@@ -30,5 +30,6 @@ def advance(
         simulator, closes = controlled(call, holder), list[Holdings]()
         snapshots.take_owed(holder, retry=False)
         bars = simulator.advance(to, closes)
+        holder.follow_zone()
         snapshots.keep_replay(holder, closes)
         return moved(holder, Act(call.caller.name, f"moved the clock to {to}"), bars=bars)

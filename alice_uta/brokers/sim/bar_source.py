@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Range = tuple[float, float, float]  # a day's high, low and close
 
 
-class Tape:
+class BarSource:
     """numpy loads only once there are stored bars to read."""
 
     def __init__(self, own: BarFolder, imports: BarFolder) -> None:

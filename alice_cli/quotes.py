@@ -13,7 +13,7 @@ from traderhub.market.quotes import WITH_HOURS_UNKNOWN, Quote, Quotes
 from traderhub.market.sources import IMPORTED
 
 
-class Tape(Service):
+class ResearchQuotes(Service):
     def __init__(self, clock: Clock, quotes: Quotes, history: BarStore) -> None:
         self._clock, self._quotes, self._history = clock, quotes, history
 
