@@ -266,3 +266,34 @@ def test_an_account_in_euros_pays_for_dollars_at_the_rate(online, yahoo):
 
     info = online("alice-uta account info --account euros")
     assert (info["currency"], info["cash"], info["equity"]) == ("EUR", "9200.00", "10000.00")
+
+
+@pytest.mark.parametrize(
+    ("ratio", "price", "order", "held"), [(4, 100, "buy 1 X", "201"), (0.1, 4000, "sell 1 X", "4")]
+)
+def test_a_trade_before_a_split_is_listed_leaves_the_rest_to_split(online, yahoo, ratio, price, order, held):
+    online("alice-uta guard remove --account paper --type max-position-size")
+    yahoo.quote("X", 400)
+    trade(online, "buy 50 X")
+    online.clock.advance(days=1)
+    yahoo.quote("X", price)
+    trade(online, order)
+    yahoo.split("X", "2026-06-11", ratio)
+    online.clock.advance(hours=2)
+
+    assert online.held("paper") == {"X": held}
+    assert online("alice-uta account pnl --account paper")["incomplete"] == []
+    assert online("alice-uta account info --account paper")["equity"] == "100000.00"
+
+
+def test_a_late_dividend_from_before_a_split_is_paid_on_the_old_shares(online, yahoo):
+    yahoo.quote("X", 400)
+    trade(online, "buy 50 X")
+    yahoo.split("X", "2026-06-12", 4)
+    yahoo.quote("X", 100)
+    online.clock.advance(days=2)
+    assert cash(online) == 80_000
+    yahoo.dividend("X", "2026-06-11", 0.25)
+    online.clock.advance(hours=2)
+
+    assert cash(online) == 80_050

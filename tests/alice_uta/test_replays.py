@@ -162,3 +162,99 @@ def test_whoever_moves_a_simulated_market_is_named(alice, line, said):
 
     assert newest["author"] == "research"
     assert said in newest["message"]
+
+
+def equity(alice):
+    return alice("alice-uta account info --account replay")["equity"]
+
+
+@pytest.mark.parametrize("line", ["alice market split --symbol X", "alice-uta sim split --alice-id replay:X"])
+def test_a_later_split_of_adjusted_bars_that_is_recorded_under_way_changes_no_equity(alice, line):
+    imported(alice, "X", DAYS, [100] * 10)
+    together(alice, "buy 50 X", "sell 50 X --stop-price 90")
+    advance(alice, DAYS[1])
+    alice(f"{line} --ratio 4 --on {DAYS[5]}")
+
+    for day, held in ((2, "12.5"), (5, "50")):
+        advance(alice, DAYS[day])
+        assert (equity(alice), alice.held("replay")) == ("10000.00", {"X": held})
+    assert "has been played" in alice.fails(2, "alice-uta sim split --alice-id replay:X --ratio 4")["message"]
+
+
+@pytest.mark.parametrize("how", ["a leg fills first", "the entry expires", "the entry is cancelled"])
+def test_an_order_that_was_to_close_never_sells_short(alice, how):
+    loaded(alice, "X", DAYS[:3], [100, "100 100 100 100 50", 80])
+    if how == "a leg fills first":
+        together(alice, "buy 10 X --stop-loss 90")
+        advance(alice, DAYS[1])
+        together(alice, "sell 10 X")
+    else:
+        alice("alice-uta sim costs --account replay --volume-percent 10")
+        together(alice, "buy 15 X", "sell 15 X --stop-price 90")
+    if how == "the entry is cancelled":
+        alice.push(alice("alice-uta order cancel --order-id replay-1 --message no")["hash"])
+
+    advance(alice)
+
+    assert (alice.held("replay"), alice("alice-uta order list")["orders"]) == ({}, [])
+
+
+def test_a_replay_does_not_play_through_an_unrecorded_split(alice):
+    imported(alice, "X", DAYS[:3], [400, 400, 100])
+    together(alice, "buy 10 X")
+
+    hint = alice.fails(2, f"alice-uta sim advance --account replay --to {DAYS[2]}")["hint"]
+    alice(hint.partition(": ")[2].partition(" (")[0])
+    advance(alice, DAYS[2])
+
+    assert (equity(alice), alice.held("replay")) == ("10000.00", {"X": "40"})
+
+
+def test_a_split_within_a_raw_week_is_no_high(alice):
+    weeks = ["2024-02-26", "2024-03-04", "2024-03-11", "2024-03-18", "2024-03-25"]
+    imported(alice, "X", weeks, [100, 100, 100, "100 100 25 25", 25])
+    backtest = "alice analysis backtest --symbol X --entry true --interval 1w"
+    assert alice.fails(2, backtest)["code"] == "unrecorded-split"
+    alice("alice market split --symbol X --ratio 4 --on 2024-03-20")
+    together(alice, "buy 10 X --take-profit 120 --tif gtc")
+
+    advance(alice, "2024-03-31")
+
+    assert (fills(alice), equity(alice)) == (["buy 10 at 100"], "10000.00")
+    assert alice(backtest)["buy_and_hold"]["return_percent"] == "0.00"
+
+
+def test_sydneys_first_hour_belongs_to_its_own_day(alice):
+    times = [f"2024-03-{day:02}T{hour}:00+11:00" for day in (4, 5, 6) for hour in range(10, 16)]
+    imported(alice, "X", times, [99] * 6 + [100] * 6 + [50] * 6)
+    alice("alice market split --symbol X --ratio 2 --on 2024-03-06")
+    assert quoted(alice)["price"] == "99"
+    together(alice, "buy 10 X --stop-loss 80")
+
+    advance(alice, "2024-03-06")
+
+    assert (fills(alice), alice.held("replay")) == (["buy 10 at 100"], {"X": "20"})
+    assert alice("alice market bars --symbol X")["bars"][-1]["open"] == "50"
+
+
+def test_hourly_bars_of_some_days_hide_no_other_day(alice):
+    imported(alice, "X", DAYS, [100] * 4 + [75] + [100] * 5)
+    imported(alice, "X", [f"{DAYS[day]}T{hour}:00Z" for day in (2, 7) for hour in range(14, 20)], [100] * 12)
+    together(alice, "buy 10 X --stop-loss 80")
+    advance(alice)
+
+    assert fills(alice) == ["buy 10 at 100", "sell 10 at 75"]
+
+
+def test_a_sum_of_money_is_spent_at_the_open(alice):
+    loaded(alice, "X", DAYS[:2], [100, 150])
+    alice.push(alice("alice-uta order place --alice-id replay:X --side buy --notional 900 --message why")["hash"])
+    advance(alice)
+
+    assert fills(alice) == ["buy 6 at 150"]
+
+
+def test_an_import_from_abroad_is_not_taken_for_dollars(alice):
+    imported(alice, "VOD.L", DAYS, [250] * 10)
+
+    assert alice.fails(4, "alice-uta contract quote --alice-id replay:VOD.L")["code"] == "no-currency"

@@ -26,6 +26,8 @@ def past(alice, tmp_path):
     (tmp_path / "news.jsonl").write_text("\n".join(map(json.dumps, news)))
     alice(f"alice rss import --file {tmp_path}/news.jsonl")
     alice(f"alice-uta account add --id replay --broker sim --start {TODAY}")
+    alice(f"alice-uta sim dividend --alice-id replay:SPY --amount 7777 --on {DAYS[306]}")
+    imported(alice, "FORESEEN", DAYS[310:], [5] * 20)
     alice.price("AAPL", 7777)
     alice.push(alice("alice-uta order place --alice-id sim:AAPL --side buy --qty 1 --message foreseen")["hash"])
     peer = alice.workspace("foreseen")
@@ -89,7 +91,7 @@ def test_it_trades_nowhere_else_and_no_peer_moves_its_clock(alice, past):
     assert [each["id"] for each in alice("alice-uta account list", workspace=past)["accounts"]] == ["replay"]
     line = f"alice-uta sim advance --account replay --to {DAYS[300]}"
     assert alice.fails(4, line, workspace=alice.workspace("other"))["code"] == "not-yours"
-    assert alice(line)["bars"] == 0
+    assert alice(line)["now"].startswith(str(DAYS[300]))
 
 
 def test_only_a_replay_can_be_lived_in(alice):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from gateway.api import did_you_mean
+from gateway.api import about, did_you_mean, form
 
 # What a report can be in: the currencies of ISO 4217 that have a market, and the coins that serve as cash.
 MONEY = frozenset(
@@ -45,9 +45,15 @@ def has_subunit(currency: str) -> bool:
 
 
 def _known(typed: str) -> str:
+    if typed.strip() in _SUBUNITS:
+        raise ValueError(f"give the amount in {_SUBUNITS[typed.strip()]}")
     if (code := typed.strip().upper()) not in MONEY:
         raise ValueError(f"it is no currency{did_you_mean(code, MONEY) or '; write a code such as USD'}")
     return code
 
 
 Currency = Annotated[str, AfterValidator(_known)]
+PriceUnit = Annotated[
+    str | None,
+    about("Of the prices: USD, or GBp for pence.", pattern=form("^[A-Za-z]{3,5}$", "a currency's code, such as USD")),
+]

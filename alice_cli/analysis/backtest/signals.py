@@ -75,16 +75,8 @@ def _require_sound(bars: Bars) -> None:
         day = bars.label(bars.columns.time[bars.columns.low.argmin()])
         raise BadInput(f"{bars.symbol} was at or below 0 on {day}, so it has no returns", "test before or after that")
     for gap in gaps.unexplained(bars) if identify(bars.symbol).can_split else ():
-        if ratio := gap.split:
-            record = (
-                f"alice market split --symbol {bars.symbol} --on {gap.on} --ratio {ratio.numerator}:{ratio.denominator}"
-            )
-            message = f"{bars.symbol} was not tested: {gap}, which looks like a split that is not recorded"
-            raise BadInput(
-                message,
-                f"the owner can say what it is: {record} (or --ratio 1 for a real move)",
-                code="unrecorded-split",
-            )
+        if gap.split:
+            raise gap.refusal(bars.symbol, "nothing was tested")
 
 
 def _judged(study: Study, bars: Bars, script: str, label: str) -> Floats:

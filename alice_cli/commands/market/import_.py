@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from alice_cli.commands.market import market
-from gateway.api import WRITE, Call, Result, about, form
+from gateway.api import WRITE, Call, Result, about
 from gateway.formats.sheets import DateOrder, DecimalMark, Dialect, Zone
 from traderhub.market.bars import imports
 from traderhub.market.bars.folder import Imports
@@ -9,6 +9,7 @@ from traderhub.market.bars.intervals import Adjustment, Interval, TypedInterval
 from traderhub.market.bars.reader import read_bars
 from traderhub.market.bars.series import label_of
 from traderhub.market.instruments import Symbol, identify
+from traderhub.market.money import PriceUnit
 
 
 class Imported(Result):
@@ -28,12 +29,7 @@ def import_(
     file: Annotated[str, about("Bars, as Yahoo, Nasdaq, TradingView or a spreadsheet exports them.")],
     interval: Annotated[TypedInterval | None, about("Their length, where their times do not show it.")] = None,
     adjusted: Annotated[Adjustment | None, about("What the prices are adjusted for.")] = None,
-    currency: Annotated[
-        str | None,
-        about(
-            "Of the prices: USD, or GBp for pence.", pattern=form("^[A-Za-z]{3,5}$", "a currency's code, such as USD")
-        ),
-    ] = None,
+    currency: PriceUnit = None,
     date_order: DateOrder = None,
     decimal: DecimalMark = None,
     timezone: Zone = None,

@@ -12,7 +12,8 @@ from alice_uta.brokers.paper.exchange import MarketUpdate, PaperExchange
 from alice_uta.brokers.paper.watch import TRADED, Watch, lately_sold, refusal
 from alice_uta.brokers.sim import wallet
 from alice_uta.brokers.sim.base import Simulated, has_old_rates, standing_of
-from alice_uta.brokers.sim.exchange import PRICE_PLACES, QTY_STEP
+from alice_uta.brokers.sim.exchange import QTY_STEP
+from alice_uta.brokers.sim.restating import PRICE_PLACES
 from alice_uta.brokers.sim.store import Standing, State, Step
 from alice_uta.core.holdings import Holdings, Position
 from alice_uta.core.orders import Order, Terms
@@ -20,7 +21,7 @@ from alice_uta.core.prices import ZERO, MarketClock, Quote
 from gateway.api import AliceError, NotFound, Refused, plain
 from gateway.api.values import rounded
 from traderhub.market.feed import Feed, Listed
-from traderhub.market.instruments import Instrument
+from traderhub.market.instruments import Instrument, identify
 from traderhub.market.quotes import Quote as MarketQuote
 from traderhub.market.sessions import Calendars
 
@@ -42,7 +43,15 @@ class Paper(Simulated[PaperExchange]):
         return Watch(self.venue.services.get(Feed), self.currency)
 
     def instrument(self, symbol: str) -> Instrument:
-        return self._tradable(_instrument(self._watch.listing(symbol)))
+        try:
+            return self._tradable(_instrument(self._watch.listing(symbol)))
+        except AliceError as error:
+            with self._store.reading() as state:
+                if identify(symbol).symbol in state.lots:
+                    error.hint = (
+                        f"if it is delisted: alice-uta position write-off --alice-id {self.venue.account}:{symbol}"
+                    )
+            raise
 
     def search(self, query: str) -> list[Instrument]:
         return [_instrument(found) for found in self._watch.market.search(query) if not refusal(found)]
@@ -88,7 +97,11 @@ class Paper(Simulated[PaperExchange]):
                 source="paper",
                 as_of=min((update.price.at for update in marks.values()), default=self._clock.now()),
                 stale=is_stale or has_old_rates(standing_of(state), self._clock.now()),
-                gaps=tuple(failure.message for failure in failures if isinstance(failure, AliceError)),
+                gaps=tuple(
+                    f"{failure.message} (`position write-off` ends a delisted holding)"
+                    for failure in failures
+                    if isinstance(failure, AliceError)
+                ),
             )
 
     def place(self, terms: Terms, client_id: str) -> Order:
@@ -137,7 +150,7 @@ class Paper(Simulated[PaperExchange]):
                 yield state
 
     def _exchange(self, state: State) -> PaperExchange:
-        return PaperExchange(self._setup, state, self._clock.now(), self._store.fills_since)
+        return PaperExchange(self._setup, state, self._clock.now(), self._store.moves_since)
 
     def _follow(self, *also: str, always: bool = False) -> None:
         """Take in what the market has done. The caller holds `_following`, so the state stands still meanwhile."""

@@ -11,9 +11,8 @@ from alice_uta.brokers.interface import Rejected
 from alice_uta.brokers.sim.exchange import Exchange, Setup
 from alice_uta.brokers.sim.matching import Candle, Resting
 from alice_uta.brokers.sim.store import CorporateAction, Price, State
-from alice_uta.core.holdings import Fill
+from alice_uta.core.holdings import Fill, Split
 from alice_uta.core.orders import Order, Terms
-from alice_uta.core.prices import ZERO
 from traderhub.market.actions import times
 from traderhub.market.sessions import Hours
 
@@ -34,10 +33,10 @@ class MarketUpdate(NamedTuple):
 
 class PaperExchange(Exchange):
     def __init__(
-        self, setup: Setup, state: State, now: datetime, fills_since: Callable[[str, datetime], list[Fill]]
+        self, setup: Setup, state: State, now: datetime, moves_since: Callable[[str, datetime], list[Fill | Split]]
     ) -> None:
         super().__init__(setup, state, now)
-        self._fills_since = fills_since
+        self._moves_since = moves_since
         self._present = now
         self._updates: dict[str, MarketUpdate] = {}
 
@@ -90,15 +89,21 @@ class PaperExchange(Exchange):
         return due
 
     def _enact_perhaps_late(self, action: CorporateAction) -> None:
-        """It is owed on what was held before its open. Where that has traded since, new shares are paid in cash."""
-        symbol, since = action.symbol, self._fills_since(action.symbol, self.now)
-        held = self.held(symbol) - sum((fill.position_change for fill in since), ZERO)
+        """It is owed on what was held before its open. New shares of a position that has been sold are paid in cash."""
+        symbol, now = action.symbol, self.held(action.symbol)
+        since, then = self._moves_since(symbol, self.now), now
+        for move in reversed(since):
+            if isinstance(move, Fill):
+                then -= move.position_change
+            elif move.at > self.now:
+                then /= move.ratio
+        owed, fills = times(then, action.ratio) - then, [each for each in since if isinstance(each, Fill)]
         if action.kind == "dividend":
-            self._pay(symbol, held * action.amount)
-        elif since:
-            self._pay(symbol, (times(held, action.ratio) - held) * since[0].price)
-        elif held or any(each.order.placed_at <= self.now for each in self._stops_first(symbol)):
-            self.enact(action)
+            self._pay(symbol, then * action.amount)
+        elif fills and now * (now + owed) <= 0:
+            self._pay(symbol, owed * fills[0].price)
+        elif owed or any(each.order.placed_at <= self.now for each in self._stops_first(symbol)):
+            self.split(symbol, action.ratio, Fraction(now + owed) / Fraction(now) if fills else None)
 
     def _mark(self, symbol: str, price: Price) -> None:
         self.prices[symbol] = price.but(sold_on=self.prices[symbol].sold_on) if symbol in self.prices else price

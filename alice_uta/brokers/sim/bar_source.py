@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
+from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from alice_uta.brokers.sim.generated import GENERATED, generate, generate_between
 from alice_uta.brokers.sim.matching import Candle
 from alice_uta.brokers.sim.store import CorporateAction, Origin
+from alice_uta.core.prices import ONE
+from gateway.api import Refused
 from gateway.storage import files
+from traderhub.market.actions import times
 from traderhub.market.bars.folder import BarFolder, merged
+from traderhub.market.instruments import identify
 
 if TYPE_CHECKING:
     from traderhub.market.bars.playback import Playback
@@ -37,7 +42,29 @@ class BarSource:
         return "generated" if symbol in GENERATED else None
 
     def currency(self, symbol: str, origin: Origin) -> str | None:
-        return None if origin == "generated" else self._stored(symbol, origin).currency
+        """None for the account's. The owner's imports serve every account, so theirs has to be known."""
+        said = None if origin == "generated" else self._stored(symbol, origin).currency
+        if said or origin != "imported bars" or "/" in symbol:
+            return said
+        if identify(symbol).market == "world":
+            hint = f"the owner can import them again: alice market import --symbol {symbol} --currency CODE --file FILE"
+            raise Refused(
+                f"the imported bars of {symbol} do not say what currency they are in", hint, code="no-currency"
+            )
+        return "USD"
+
+    def ahead(self, symbol: str, origin: Origin, at: datetime) -> Decimal:
+        return ONE if origin == "generated" else times(ONE, self._stored(symbol, origin).ahead(at))
+
+    def require_explained(self, symbol: str, before: Decimal, candle: Candle) -> None:
+        """An imported file that jumps as a split would is not played through, as it is not backtested."""
+        from traderhub.market.bars.gaps import Gap
+
+        gap = Gap(candle.at.date(), float(before), float(candle.open))
+        if not 0.7 < gap.after / gap.before < 1.85 and gap.split and identify(symbol).can_split:
+            stored = self._stored(symbol, "imported bars")
+            if stored.may_hide_splits and not any((each.kind, each.on) == ("split", gap.on) for each in stored.actions):
+                raise gap.refusal(symbol, "the clock was not moved")
 
     def actions(self, symbol: str, origin: Origin) -> list[CorporateAction]:
         known = () if origin == "generated" else self._stored(symbol, origin).actions

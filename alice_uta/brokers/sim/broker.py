@@ -13,15 +13,17 @@ from alice_uta.brokers.interface import BrokerContext
 from alice_uta.brokers.sim import wallet
 from alice_uta.brokers.sim.bar_source import BarSource, Range
 from alice_uta.brokers.sim.base import Simulated, has_old_rates, standing_of
-from alice_uta.brokers.sim.exchange import PRICE_PLACES, Exchange
+from alice_uta.brokers.sim.exchange import Exchange
 from alice_uta.brokers.sim.generated import GENERATED, close_of
 from alice_uta.brokers.sim.matching import Candle
+from alice_uta.brokers.sim.restating import PRICE_PLACES
 from alice_uta.brokers.sim.store import CorporateAction, Origin, Price, Standing, State, Step
 from alice_uta.core.holdings import Holdings, Position
 from alice_uta.core.orders import Order, Terms
 from alice_uta.core.prices import ONE, ZERO, MarketClock, Option, Quote
 from gateway.api import AliceError, BadInput, NotFound, did_you_mean
 from gateway.api.values import rounded
+from traderhub.market.actions import Action, as_ratio
 from traderhub.market.bars.folder import BarFolder, Imports
 from traderhub.market.instruments import CURRENCIES, Instrument, identify
 from traderhub.market.rates import Rates
@@ -52,9 +54,12 @@ class Simulator(Simulated[Exchange]):
             return bool(state.standing and state.standing.is_replay)
 
     def spelling(self, typed: str) -> str:
-        """That of research, unless the account has the symbol as it was typed, as format 0.1 kept BTC-USD."""
+        """That of research, unless the account has the symbol under another, as format 0.1 kept BTC-USD."""
         usual, own = identify(typed).symbol, spelled(typed)
-        return own if own != usual and own in self._own_symbols() else usual
+        if own == usual and "/" not in usual:
+            return usual
+        known = self._own_symbols()
+        return own if own in known else next((each for each in sorted(known) if identify(each).symbol == usual), usual)
 
     def instrument(self, symbol: str) -> Instrument:
         quote = self.quote(self.spelling(symbol))
@@ -102,12 +107,12 @@ class Simulator(Simulated[Exchange]):
             if "/" in symbol:
                 self._revalue(exchange)
 
-    def load(self, symbol: str, bars: "BarFile", interval: "Interval | None") -> None:
+    def load(self, symbol: str, bars: "BarFile", interval: "Interval | None", currency: str | None) -> None:
         """Bars up to the account's clock give the price. Later ones wait for `advance`."""
         from traderhub.market.bars import imports
 
         with self._changing() as exchange:
-            imports.add(self._source.own, symbol, bars, interval)
+            imports.add(self._source.own, symbol, bars, interval, currency=currency)
             if latest := self._source.latest(symbol, "loaded bars", exchange.now):
                 exchange.prices[symbol] = self._mark(exchange, symbol, "loaded bars", latest)
 
@@ -118,7 +123,9 @@ class Simulator(Simulated[Exchange]):
             if action.kind == "split" and price.origin == "generated":
                 message = f"{action.symbol} has generated prices, which would not follow a split"
                 raise BadInput(message, "use a symbol whose price you set or load")
-            if is_dated and price.origin in _FROM_FILES and price.at.date() == action.on:
+            recorded = self._source.actions(action.symbol, price.origin) if price.origin in _FROM_FILES else []
+            is_known = any((each.kind, each.on) == (action.kind, action.on) for each in recorded)
+            if (is_dated or is_known) and price.origin in _FROM_FILES and price.at.date() == action.on:
                 message = f"the bar of {action.on} has been played, and a {action.kind} comes before that day's open"
                 raise BadInput(message, "give it before advancing to that day")
             if action.on < exchange.now.date():
@@ -127,6 +134,8 @@ class Simulator(Simulated[Exchange]):
                 exchange.enact(action)
                 return True
             exchange.actions = tuple(dict.fromkeys((*exchange.actions, action)))
+            if price.origin in _FROM_FILES:  # for research within the replay
+                self._source.own.record(action.symbol, [Action(**action.model_dump(exclude={"symbol"}))])
             return False
 
     def advance(self, day: date, closes: list[Holdings]) -> int:
@@ -167,12 +176,7 @@ class Simulator(Simulated[Exchange]):
 
     def _play(self, exchange: Exchange, until: datetime, closes: list[Holdings] | None = None) -> int:
         played, after, origins = 0, exchange.standing.played_to, self._moving(exchange)
-        recorded = (action for symbol, origin in origins.items() for action in self._source.actions(symbol, origin))
-        due = (each for each in recorded if after.date() < each.on <= until.date())
-        listed = {(each.symbol, each.kind, each.on): each for each in due}
-        for each in exchange.actions:  # what `sim split` or `sim dividend` gave for the same day overrules it
-            listed.pop((each.symbol, each.kind, each.on), None)
-        exchange.actions = (*exchange.actions, *listed.values()) if listed else exchange.actions
+        self._follow_the_record(exchange, origins, until)
         currencies = {symbol: self._currency_of(exchange, symbol, origin) for symbol, origin in origins.items()}
         series = (
             zip(self._source.between(symbol, origin, after, until), repeat(symbol))
@@ -180,20 +184,14 @@ class Simulator(Simulated[Exchange]):
         )
         for day, bars in groupby(heapq.merge(*series, key=lambda bar: bar[0].at), lambda bar: bar[0].at.date()):
             _pass_days(exchange, day - timedelta(days=1), opening=day)
-            needed = {*currencies.values(), *(self._foreign(exchange) if exchange.standing.is_replay else ())}
-            rates = {code: self._rate(exchange, code, day) for code in needed}
+            rates = self._rates_on(exchange, day, currencies)
             for _, together in groupby(bars, lambda bar: bar[0].at):
-                candles = {symbol: candle for candle, symbol in together}
-                marks = {
-                    symbol: Price(
-                        price=each.close,
-                        at=each.at,
-                        origin=origins[symbol],
-                        currency=currencies[symbol],
-                        fx=rates[currencies[symbol]],
-                    )
-                    for symbol, each in candles.items()
-                }
+                candles, marks = {symbol: candle for candle, symbol in together}, {}
+                for symbol, each in candles.items():
+                    if origins[symbol] == "imported bars" and exchange.is_in_use(symbol):
+                        self._source.require_explained(symbol, exchange.prices[symbol].price, each)
+                    unit = {"currency": currencies[symbol], "fx": rates[currencies[symbol]]}
+                    marks[symbol] = Price(price=each.close, at=each.at, origin=origins[symbol], **unit)
                 exchange.trade(candles, marks)
                 played += len(candles)
             exchange.revalue(rates)
@@ -204,7 +202,37 @@ class Simulator(Simulated[Exchange]):
                 exchange.open_session(id, until.date())
         _pass_days(exchange, until.date(), opening=until.date())
         exchange.standing, exchange.now = exchange.standing.but(played_to=until), until
+        for symbol in origins.keys() & exchange.prices.keys():
+            exchange.prices[symbol] = exchange.prices[symbol].but(
+                ahead=self._source.ahead(symbol, origins[symbol], until)
+            )
         return played
+
+    def _follow_the_record(self, exchange: Exchange, origins: dict[str, Origin], until: datetime) -> None:
+        """Line up the actions that fall due. A later split that has been recorded meanwhile changes today's shares."""
+        after = exchange.standing.played_to
+        for symbol in origins.keys() & exchange.prices.keys():
+            was, now = exchange.prices[symbol].ahead, self._source.ahead(symbol, origins[symbol], after)
+            if was != now:
+                exchange.split(symbol, as_ratio(was / now))
+        recorded = (action for symbol, origin in origins.items() for action in self._source.actions(symbol, origin))
+        scheduled = {(each.symbol, each.kind, each.on) for each in exchange.actions}
+        due = (each for each in recorded if after.date() < each.on <= until.date())
+        if new := [each for each in due if (each.symbol, each.kind, each.on) not in scheduled]:
+            exchange.actions = (*exchange.actions, *new)
+
+    def _rates_on(self, exchange: Exchange, day: date, currencies: dict[str, str]) -> dict[str, Decimal]:
+        """A symbol that is neither held nor on order keeps its last rate where there is no newer."""
+        needed = self._foreign(exchange) if exchange.standing.is_replay else set()
+        rates = {code: self._rate(exchange, code, day) for code in needed}
+        for symbol, code in sorted(currencies.items(), key=lambda pair: not exchange.is_in_use(pair[0])):
+            try:
+                rates[code] = rates.get(code) or self._rate(exchange, code, day)
+            except AliceError:
+                if exchange.is_in_use(symbol) or symbol not in exchange.prices:
+                    raise
+                rates[code] = exchange.prices[symbol].fx
+        return rates
 
     def _moving(self, exchange: Exchange) -> dict[str, Origin]:
         """The symbols whose bars are played: all of its own, and the others once the account has used them."""
@@ -271,7 +299,9 @@ class Simulator(Simulated[Exchange]):
         currency = self._currency_of(exchange, symbol, origin)
         is_its_own_rate = symbol == f"{self.currency}/{currency}"
         fx = ONE / candle.close if is_its_own_rate else self._rate(exchange, currency)
-        return Price(price=candle.close, at=candle.at, origin=origin, currency=currency, fx=fx)
+        played = self._moving(exchange).get(symbol) if origin == "set by hand" else origin
+        ahead = self._source.ahead(symbol, played, exchange.standing.played_to) if played else ONE
+        return Price(price=candle.close, at=candle.at, origin=origin, currency=currency, fx=fx, ahead=ahead)
 
     def _currency_of(self, exchange: Exchange, symbol: str, origin: Origin) -> str:
         """The account's, unless the bars or the pair say otherwise. A symbol keeps the one that it began with."""
@@ -337,7 +367,18 @@ class Simulator(Simulated[Exchange]):
             return {*state.prices, *self._source.own.symbols()}
 
     def _symbols(self) -> list[str]:
-        return sorted({*self._own_symbols(), *GENERATED, *(self._source.imports.symbols() if self.is_replay else ())})
+        """Those that have a price by now."""
+        with self._state() as state:
+            priced, until = {*state.prices, *GENERATED}, standing_of(state).played_to
+        for symbol in {
+            *self._source.own.symbols(),
+            *(self._source.imports.symbols() if self.is_replay else ()),
+        } - priced:
+            if (origin := self._source.origin(symbol, is_replay=self.is_replay)) and self._source.latest(
+                symbol, origin, until
+            ):
+                priced.add(symbol)
+        return sorted(priced)
 
 
 def _pass_days(exchange: Exchange, through: date, *, opening: date) -> None:

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
+from fractions import Fraction
 from typing import NamedTuple
 
 from alice_uta.brokers.interface import Rejected
 from alice_uta.brokers.sim import wallet
 from alice_uta.brokers.sim.matching import Candle, Resting, match, rest_of, turn
+from alice_uta.brokers.sim.restating import PRICE_PLACES, after_fill, after_split
 from alice_uta.brokers.sim.store import CorporateAction, Lot, Price, State, Step
 from alice_uta.core.holdings import Activity, CashFlow, Fill, Split
 from alice_uta.core.orders import Order, OrderStatus, Side, Terms
@@ -18,7 +20,6 @@ from traderhub.market.actions import times
 from traderhub.market.money import Amount
 
 QTY_STEP = Decimal("0.00000001")
-PRICE_PLACES = 12
 CENT = Decimal("0.01")
 
 _FLAT = Lot.model_construct(qty=ZERO, avg_cost=ZERO)
@@ -69,6 +70,9 @@ class Exchange:
             reserved -= closing * mark.price * mark.fx
         return self._free_cash() - reserved
 
+    def is_in_use(self, symbol: str) -> bool:
+        return bool(self.held(symbol) or self._stops_first(symbol))
+
     def waits(self, symbol: str) -> bool:
         """Whether an order in it has to wait for the next bar."""
         return self.standing.is_replay and self.prices[symbol].origin != "set by hand"
@@ -79,20 +83,23 @@ class Exchange:
             price = (
                 quoted.taken_by(1) * (1 + self._costs.slippage_percent / HUNDRED) if terms.sign > 0 else quoted.price
             )
-            terms = terms.but(qty=to_step((terms.notional or ZERO) / price, QTY_STEP))
+            terms = terms.but(qty=to_step((terms.notional or ZERO) / price / quoted.fx, QTY_STEP))
         if not terms.qty:
             raise Rejected(f"that is less than the smallest size, {QTY_STEP:f}")
         if terms.reduce_only and terms.sign * self._heading(terms.symbol) >= 0:
             raise Rejected(f"there is no position in {terms.symbol} for it to reduce")
         self._require_funds(terms, terms.qty, None)
-        return self._offer(self._open(terms, client_id=client_id))
+        closes = self.waits(terms.symbol) and terms.qty <= -terms.sign * self._heading(terms.symbol)
+        resting = self._open(terms, client_id=client_id)
+        return self._offer(self._keep(resting.but(closes=True)) if closes else resting)
 
     def amend(self, order_id: str, terms: Terms) -> Order:
         resting = self.resting.get(order_id)
         if not resting or (terms.qty or ZERO) <= resting.order.filled_qty:
             raise Rejected(f"order {order_id} is no longer working, or has filled that much already")
         self._require_funds(terms, (terms.qty or ZERO) - resting.order.filled_qty, order_id)
-        return self._offer(self._keep(resting.but(order=resting.order.but(terms=terms))))
+        closes = resting.closes and (terms.qty or ZERO) <= (resting.order.terms.qty or ZERO)
+        return self._offer(self._keep(resting.but(order=resting.order.but(terms=terms), closes=closes)))
 
     def finish(self, order_id: str, status: OrderStatus, reason: str | None = None) -> Order:
         resting = self.resting[order_id]
@@ -137,22 +144,25 @@ class Exchange:
                 self.finish(resting.order.order_id, "expired", "its day ended")
 
     def enact(self, action: CorporateAction) -> None:
-        symbol, lot = action.symbol, self.lots.get(action.symbol, _FLAT)
+        symbol = action.symbol
         if action.kind == "dividend":
-            self._pay(symbol, lot.qty * action.amount)
-            return
-        if (ratio := action.ratio) == 1:
-            return
+            self._pay(symbol, self.held(symbol) * action.amount)
+        elif action.ratio != 1:
+            self.split(symbol, action.ratio)
+
+    def split(self, symbol: str, ratio: Fraction, of_the_position: Fraction | None = None) -> None:
+        """`of_the_position` differs from the ratio where some of it was traded in new shares already."""
         if price := self.prices.get(symbol):
             self.prices[symbol] = price.but(price=rounded(times(price.price, 1 / ratio), PRICE_PLACES))
+        grows, lot = of_the_position or ratio, self.lots.get(symbol, _FLAT)
         split = Split(
-            id=self._next_id(), at=self.now, symbol=symbol, ratio=times(ONE, ratio), shares=ratio.as_integer_ratio()
+            id=self._next_id(), at=self.now, symbol=symbol, ratio=times(ONE, grows), shares=grows.as_integer_ratio()
         )
         if lot.qty:
-            self.lots[symbol] = Lot(qty=split.applied_to(lot.qty), avg_cost=times(lot.avg_cost, 1 / ratio))
+            self.lots[symbol] = Lot(qty=split.applied_to(lot.qty), avg_cost=times(lot.avg_cost, 1 / grows))
         self._activities.append(split)
         for resting in (each for each in self._stops_first(symbol) if each.order.placed_at <= self.now):
-            self._keep(_after_split(resting, split))
+            self._keep(after_split(resting, ratio))
 
     def transfer(self, amount: Amount, rate: Decimal, at: datetime) -> None:
         """Pay in, or out if it is negative. `rate` is that of the day of the transfer."""
@@ -259,8 +269,12 @@ class Exchange:
         resting, price = match(self.resting[order_id], candle, self._costs.slippage_percent)
         if resting is not self.resting[order_id]:
             self._keep(resting)
+        if resting.closes and self._has_nothing_to_close(resting.order.terms):
+            self.finish(order_id, "cancelled", "there is no position for it to close")
+            return
+        resting = self._sized_at(resting, price) if price else resting
         order, terms = resting.order, resting.order.terms
-        qty = self._fillable(order)
+        qty = self._fillable(resting)
         if price is None or not qty or (terms.tif == "fok" and qty != order.remaining):
             return
         price = rounded(price, PRICE_PLACES)
@@ -268,7 +282,7 @@ class Exchange:
         if qty := self._affordable(order, price) if is_cut else qty:
             self._fill(resting, qty, price)
         if is_cut:
-            self._cut_short(order)
+            self.finish(order_id, "cancelled", "there was too little buying power at the price of the fill")
         for leg_id in self._protect(order, qty) if qty else ():
             if leg_id in self.resting:
                 self._try(leg_id, rest_of(candle, terms, price))
@@ -282,22 +296,20 @@ class Exchange:
         each = price * self.prices[terms.symbol].fx * (1 + costs.fee_percent / HUNDRED)
         return max(to_step(cash / each, QTY_STEP), ZERO) + max(-terms.sign * self.held(terms.symbol), ZERO)
 
-    def _cut_short(self, entry: Order) -> None:
-        """The orders that were to close what it bought must not open the opposite position."""
-        self.finish(entry.order_id, "cancelled", "there was too little buying power at the price of the fill")
-        held = max(entry.terms.sign * self._heading(entry.terms.symbol), ZERO)
-        for order in (each.order for each in self._stops_first(entry.terms.symbol)):
-            if order.terms.side != entry.terms.side and held < (order.remaining or ZERO) <= held + (
-                entry.remaining or ZERO
-            ):
-                if held:
-                    self._resize(order.order_id, held - (order.remaining or ZERO))
-                else:
-                    self.finish(order.order_id, "cancelled", "its entry was not filled")
+    def _sized_at(self, resting: Resting, price: Decimal) -> Resting:
+        """A buy for a sum of money that had to wait spends that sum, whatever the price has become."""
+        order, terms = resting.order, resting.order.terms
+        if not (terms.notional and terms.sign > 0 and self.waits(terms.symbol)) or order.filled_qty or resting.closes:
+            return resting
+        qty = max(to_step(terms.notional / price / self.prices[terms.symbol].fx, QTY_STEP), QTY_STEP)
+        return self._keep(resting.but(order=order.but(terms=terms.but(qty=qty))))
 
-    def _fillable(self, order: Order) -> Decimal:
-        terms = order.terms
-        closable = max(-terms.sign * self.held(terms.symbol), ZERO) if terms.reduce_only else None
+    def _has_nothing_to_close(self, terms: Terms) -> bool:
+        return min(terms.sign * self.held(terms.symbol), terms.sign * self._heading(terms.symbol, terms.side)) >= 0
+
+    def _fillable(self, resting: Resting) -> Decimal:
+        order, terms = resting.order, resting.order.terms
+        closable = max(-terms.sign * self.held(terms.symbol), ZERO) if resting.only_reduces else None
         return min(cap for cap in (order.remaining, self.prices[terms.symbol].liquidity, closable) if cap is not None)
 
     def _fill(self, resting: Resting, qty: Decimal, price: Decimal) -> None:
@@ -306,7 +318,7 @@ class Exchange:
         fee = self._fee(value, first=not order.filled_qty)
         paid = Amount(-terms.sign * qty * price, self.prices[symbol].currency)
         self.standing = wallet.settled(self.standing, paid, -terms.sign * value - fee)
-        self.lots[symbol] = _after_fill(self.lots.get(symbol, _FLAT), terms.sign * qty, price)
+        self.lots[symbol] = after_fill(self.lots.get(symbol, _FLAT), terms.sign * qty, price)
         if (liquidity := self.prices[symbol].liquidity) is not None:
             self.prices[symbol] = self.prices[symbol].but(liquidity=liquidity - qty)
         self._activities.append(
@@ -333,11 +345,7 @@ class Exchange:
             is_sibling = order.parent_id and other.parent_id == order.parent_id and other.order_id != order.order_id
             if is_sibling and (other.remaining or ZERO) <= qty:
                 self.finish(other.order_id, "cancelled", "the other leg filled")
-            elif (
-                other.terms.reduce_only
-                and other.terms.sign * self.held(symbol) >= 0
-                and other.terms.sign * self._heading(symbol) >= 0
-            ):
+            elif self.resting[other.order_id].only_reduces and self._has_nothing_to_close(other.terms):
                 self.finish(other.order_id, "cancelled", "the position is closed")
             elif is_sibling:
                 self._resize(other.order_id, -qty)
@@ -384,24 +392,3 @@ class Exchange:
     def _next_id(self) -> str:
         self.standing = self.standing.but(activities=self.standing.activities + 1)
         return str(self.standing.activities)
-
-
-def _after_fill(lot: Lot, qty: Decimal, price: Decimal) -> Lot:
-    total = lot.qty + qty
-    if lot.qty * qty > 0:
-        return Lot(qty=total, avg_cost=(lot.qty * lot.avg_cost + qty * price) / total)
-    return Lot(qty=total, avg_cost=lot.avg_cost if total * lot.qty > 0 else price)
-
-
-def _after_split(resting: Resting, split: Split) -> Resting:
-    """What is left of an order is restated in new shares. What has filled stays as it was reported."""
-
-    def restated(price: Decimal | None) -> Decimal | None:
-        return price and rounded(price / split.ratio, PRICE_PLACES)
-
-    order = resting.order
-    prices = {
-        name: restated(getattr(order.terms, name)) for name in ("limit_price", "stop_price", "take_profit", "stop_loss")
-    }
-    terms = order.terms.but(qty=order.filled_qty + split.applied_to(order.remaining or ZERO), **prices)
-    return resting.but(order=order.but(terms=terms), extreme=restated(resting.extreme))

@@ -37,10 +37,15 @@ class Resting(Value):
 
     order: Order
     triggered: bool = False
+    closes: bool = False  # in a replay: it was placed to close what was held or about to be, and opens nothing
     extreme: Number | None = None  # the best price that a trailing order has seen
     session: date | None = None  # the day on which a day order ends, once that is known
     seen: datetime | None = None  # in a paper account, no earlier price applies to it
     expires: datetime | None = None  # and the bell at which a day order ends
+
+    @property
+    def only_reduces(self) -> bool:
+        return self.closes or self.order.terms.reduce_only
 
 
 class Match(NamedTuple):

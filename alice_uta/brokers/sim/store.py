@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from alice_uta.brokers.sim.matching import Resting
-from alice_uta.core.holdings import Activity, Fill
+from alice_uta.core.holdings import Activity, Fill, Split
 from alice_uta.core.orders import Order
 from gateway.api.values import Number, Value
 from gateway.storage.projection import Projection
@@ -28,6 +28,7 @@ class Price(Value):
     fx: Number = Decimal(1)  # one of that currency, in the account's
     checked: date | None = None  # in a paper account, the day up to which splits and dividends are taken in
     taken: tuple[str, ...] | None = None  # and those of the last few days that are, since one may be listed late
+    ahead: Number = Decimal(1)  # the later splits that were taken out of an adjusted file to give this price
     sold_on: date | None = None
 
     def taken_by(self, sign: int) -> Decimal:
@@ -125,7 +126,7 @@ class Store(Projection[State, Step]):
     def activities_after(self, number: int) -> list[Activity]:
         return [row.activity for row in self.select(_Stored, "SELECT body FROM activities WHERE number > ?", number)]
 
-    def fills_since(self, symbol: str, at: datetime) -> list[Fill]:
+    def moves_since(self, symbol: str, at: datetime) -> list[Fill | Split]:
         sql = "SELECT body FROM activities WHERE json_extract(body, '$.activity.symbol') = ?"
         found = (row.activity for row in self.select(_Stored, sql, symbol))
-        return [each for each in found if isinstance(each, Fill) and each.at >= at]
+        return [each for each in found if isinstance(each, Fill | Split) and each.at >= at]

@@ -1,8 +1,9 @@
 from typing import Annotated
 
 from alice_uta.accounts.registry import AccountRegistry
-from alice_uta.arguments import WhichAccount
+from alice_uta.arguments import BaseCurrency, WhichAccount
 from alice_uta.commands.account import account as group
+from alice_uta.reports.valuing import Converter, Valuer
 from alice_uta.views.base import AccountResult
 from gateway.api import READ, Moment, Money, Row, about
 
@@ -30,19 +31,19 @@ class Info(AccountResult):
 
 
 @group.command(effect=READ, example="--account sim")
-def info(registry: AccountRegistry, account: WhichAccount = None) -> Info:
+def info(
+    registry: AccountRegistry, valuer: Valuer, account: WhichAccount = None, currency: BaseCurrency = None
+) -> Info:
     """Show one account's cash, equity and buying power."""
     one = registry.sole_account(account)
     with one.ledger.reading() as book:
         working, halted = len(book.working), book.halt is not None
-    holdings = one.holdings()
+    own = one.holdings()
+    holdings = Converter(one, own.currency, valuer.base_for({own.currency}, currency), valuer).holdings(own)
     gains = [position.unrealized_pnl for position in holdings.positions]
     counts = {"positions": len(gains), "working_orders": working, "halted": halted}
     unrealized = None if None in gains else sum(filter(None, gains))
-    balances = [
-        Balance(currency=code, cash=cash)
-        for code, cash in (holdings.balances or {holdings.currency: holdings.cash}).items()
-    ]
+    balances = [Balance(currency=code, cash=cash) for code, cash in (own.balances or {own.currency: own.cash}).items()]
     return Info.model_validate(
         {
             **dict(holdings),

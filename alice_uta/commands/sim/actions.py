@@ -43,4 +43,6 @@ def _schedule(call: Call, registry: AccountRegistry, alice_id: str, undated: Act
         is_done = simulator.schedule(action, is_dated=bool(on))
         note = None if is_done else f"It takes effect before the open of {action.on}."
         act = Act(call.caller.name, f"gave {symbol} {action}", symbol)
+        if call.caller.is_owner and not is_done:  # a workspace in the replay reads this log
+            act = Act(call.caller.name, "set a split or a dividend for a later day")
         return moved(account, act, alice_id=account.alice_id(symbol), note=note)

@@ -14,6 +14,7 @@ from gateway.api import (
 )
 from gateway.formats.sheets import DateOrder, DecimalMark, Dialect, Zone
 from traderhub.market.bars.intervals import TypedInterval
+from traderhub.market.money import PriceUnit
 
 
 class Loaded(AccountResult):
@@ -31,6 +32,7 @@ def load(
     alice_id: AliceId,
     file: Annotated[str, about("Bars, as Yahoo, Nasdaq, TradingView or a spreadsheet exports them.")],
     interval: Annotated[TypedInterval | None, about("Their length, where their times do not show it.")] = None,
+    currency: PriceUnit = None,
     date_order: DateOrder = None,
     decimal: DecimalMark = None,
     timezone: Zone = None,
@@ -45,7 +47,7 @@ def load(
     call.channel.progress(f"reading {file}")
     bars = read_bars(call.read_file(file), file, Dialect(date_order, decimal, timezone), above_zero=True)
     with account.exclusive():
-        simulator.load(symbol, bars, interval)
+        simulator.load(symbol, bars, interval, currency)
         moved(account, Act(call.caller.name, f"loaded {len(bars)} bars of {symbol}", symbol, call.caller.is_owner))
     quote = account.quotes([symbol]).get(symbol)
     first, last = (time.isoformat() for time in bars.span)

@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from traderhub.market.actions import Action, as_ratio, times
+from traderhub.market.bars import periods
 from traderhub.market.bars.bar_file import Label
 from traderhub.market.bars.intervals import DAY, Adjustment
 from traderhub.market.bars.series import Columns, exact, moment
@@ -26,21 +27,49 @@ class History:
         self, stored: Columns, adjusted: Adjustment, actions: Iterable[Action], *, is_current: bool = False
     ) -> None:
         """A series that `is_current` is adjusted even for splits after its last bar, as a source's is."""
+        actions = list(actions)
+        self.night = periods.night(stored.time[-5000:]) if actions else 0
         known = [each for each in actions if is_current or start_of(each) <= stored.end[-1]]
         self.splits = [each for each in known if each.kind == "split"]
         self.dividends = [each for each in known if each.kind == "dividend" and adjusted != "splits-and-dividends"]
-        self._in_the_prices = [each for each in self.splits if _is_in(stored, adjusted, each)]
+        self._in_the_prices = [each for each in self.splits if _is_in(stored, adjusted, each.ratio, self.start(each))]
+
+    def start(self, action: Action) -> int:
+        """When its ex-date begins in this market."""
+        return start_of(action) + self.night
+
+    def ahead(self, at: float) -> Fraction:
+        """By how much the stored prices of that time are lower than those that traded."""
+        return math.prod((each.ratio for each in self._in_the_prices if self.start(each) > at), start=Fraction(1))
 
     def as_traded(self, bars: Columns) -> Columns:
-        return _restated(bars, [(start_of(each), each.ratio) for each in self._in_the_prices])
+        return _restated(self._mended(bars), [(self.start(each), each.ratio) for each in self._in_the_prices])
 
     def as_of(self, bars: Columns, at: int) -> Columns:
         """In the shares of that time, so that neither an earlier split shows as a jump nor a later one at all."""
-        missing = (each for each in self.splits if each not in self._in_the_prices and start_of(each) <= at)
-        later = (each for each in self._in_the_prices if start_of(each) > at)
+        missing = (each for each in self.splits if each not in self._in_the_prices and self.start(each) <= at)
+        later = (each for each in self._in_the_prices if self.start(each) > at)
         return _restated(
-            bars, [*((start_of(each), 1 / each.ratio) for each in missing), *((math.inf, each.ratio) for each in later)]
+            self._mended(bars),
+            [*((self.start(each), 1 / each.ratio) for each in missing), *((math.inf, each.ratio) for each in later)],
         )
+
+    def _mended(self, bars: Columns) -> Columns:
+        """A raw week or month with a split in it opens in old shares and closes in new. It is put all in new."""
+        for split in (each for each in self.splits if each not in self._in_the_prices):
+            at, ratio = int(bars.end.searchsorted(self.start(split), "right")), float(split.ratio)
+            if (
+                at < len(bars.time)
+                and bars.time[at] < self.start(split)
+                and _jumps_by(bars.open[at], bars.close[at], ratio)
+            ):
+                open_, high, low = (column.copy() for column in bars[2:5])
+                open_[at] /= ratio
+                (high if ratio > 1 else low)[at] /= ratio
+                prices = (open_[at], high[at], low[at], bars.close[at])
+                high[at], low[at] = max(prices), min(prices)
+                bars = bars._replace(open=open_, high=high, low=low)
+        return bars
 
     def actions_as_of(self, at: int) -> tuple[Action, ...]:
         """Those that had happened, with dividends in the shares of that time."""
@@ -70,13 +99,15 @@ def _since(action: Action, splits: Iterable[Action]) -> Fraction:
     return math.prod((each.ratio for each in splits if each.on > action.on), start=Fraction(1))
 
 
-def _is_in(stored: Columns, adjusted: Adjustment, split: Action) -> bool:
+def _is_in(stored: Columns, adjusted: Adjustment, ratio: Fraction, start: int) -> bool:
     if adjusted != "unknown":
         return adjusted != "none"
-    if not 0 < (place := int(stored.end.searchsorted(start_of(split), "right"))) < len(stored.time):
-        return False
-    before, after = float(stored.close[place - 1]), float(stored.close[place])
-    return min(before, after) > 0 and abs(math.log(before / after)) < abs(math.log(before / after / split.ratio))
+    place = int(stored.end.searchsorted(start, "right"))
+    return 0 < place < len(stored.time) and not _jumps_by(stored.close[place - 1], stored.close[place], float(ratio))
+
+
+def _jumps_by(before: float, after: float, ratio: float) -> bool:
+    return min(before, after) > 0 and abs(math.log(before / after / ratio)) < abs(math.log(before / after))
 
 
 def _restated(bars: Columns, steps: Iterable[tuple[float, Fraction]]) -> Columns:

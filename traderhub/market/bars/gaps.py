@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gateway.api import BadInput
+from traderhub.market.bars.adjusting import start_of
+from traderhub.market.bars.intervals import DAY, SECONDS
 from traderhub.market.bars.series import Bars, moment
 
 _USUAL = (Fraction(3, 2), *map(Fraction, (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50)))
@@ -24,6 +27,15 @@ class Gap(NamedTuple):
         nearest = min(ratios, key=lambda each: abs(self.before / self.after / each - 1))
         return nearest if abs(self.before / self.after / nearest - 1) <= _NEAR else None
 
+    def refusal(self, symbol: str, what: str) -> BadInput:
+        assert self.split
+        ratio = f"{self.split.numerator}:{self.split.denominator}"
+        record = f"alice market split --symbol {symbol} --on {self.on} --ratio {ratio}"
+        message = f"{what}: {self}, which looks like a split of {symbol} that is not recorded"
+        return BadInput(
+            message, f"the owner can say what it is: {record} (or --ratio 1 for a real move)", code="unrecorded-split"
+        )
+
     def __str__(self) -> str:
         return f"the price gaps from {self.before:g} to {self.after:g} on {self.on}"
 
@@ -32,9 +44,19 @@ def unexplained(bars: Bars) -> list[Gap]:
     """Oldest first, in the finest bars that there are."""
     if not bars.may_hide_splits:
         return []
-    columns, known = bars.finest().columns, {each.on for each in bars.actions if each.kind == "split"}
-    opens, before = columns.open[1:], columns.close[:-1]
-    places = np.flatnonzero((opens < before * 0.7) | (opens > before * 1.85))[-1000:]
-    gaps = (Gap(moment(columns.time[at + 1]).date(), float(before[at]), float(opens[at])) for at in places)
-    priced = (each for each in gaps if each.on not in known and min(each.before, each.after) > 0)
+    fine = bars.finest()
+    columns, is_long = fine.columns, SECONDS[fine.interval] > DAY
+    known = columns.end.searchsorted([start_of(each) for each in bars.actions if each.kind == "split"], "right")
+    before, after = (
+        columns.close[:-1],
+        (columns.close if is_long else columns.open)[1:],
+    )  # a split may fall within a week
+    places = np.flatnonzero((after < before * (0.55 if is_long else 0.7)) | (after > before * 1.85))[-1000:]
+    days = {each.on for each in bars.actions if each.kind == "split"}
+    gaps = (
+        Gap(moment(columns.time[at + 1]).date(), float(before[at]), float(after[at]))
+        for at in places
+        if at + 1 not in known
+    )
+    priced = (each for each in gaps if each.on not in days and min(each.before, each.after) > 0)
     return [each for each in priced if each.split or not 0.55 <= each.after / each.before <= 1.9]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,10 @@ class Played(NamedTuple):
 
 
 class Playback:
-    """A bar that ends at midnight is taken to end a second before, so that it belongs to the day that it traded in."""
+    """A bar that ends at midnight is taken to end a second before, so that it belongs to the day that it traded in.
+
+    A session that runs through midnight UTC is moved to lie within its own date.
+    """
 
     def __init__(self, folder: BarFolder, symbol: str, actions: tuple[Action, ...]) -> None:
         found = (bar_file.load(folder.file_of(symbol, each)) for each in reversed(folder.intervals(symbol)))
@@ -37,8 +41,14 @@ class Playback:
             columns = _with_finer(columns, other.columns)
         history = History(columns, label.adjusted, actions)
         self.currency, self.actions = label.currency, [*history.splits, *history.dividends]
-        self._bars = history.as_traded(columns)
-        self._ends = columns.end - (columns.end % DAY == 0)
+        bars, self._night, self._history = history.as_traded(columns), periods.night(columns.time[-5000:]), history
+        self._bars = bars._replace(time=bars.time - self._night, end=bars.end - self._night) if self._night else bars
+        self._ends = self._bars.end - (self._bars.end % DAY == 0)
+        self.may_hide_splits = label.adjusted in ("none", "unknown")
+
+    def ahead(self, at: datetime) -> Fraction:
+        """The later splits that the prices of that time have been put back for."""
+        return self._history.ahead(at.timestamp() + self._night)
 
     def latest(self, until: datetime) -> Played | None:
         place = self._place(until)
@@ -68,5 +78,7 @@ class Playback:
 
 
 def _with_finer(coarse: Columns, fine: Columns) -> Columns:
-    before, after = coarse.rows(coarse.end <= fine.time[0]), coarse.rows(coarse.time >= fine.end[-1])
-    return Columns._make(map(np.concatenate, zip(before, fine, after, strict=True)))
+    """Each coarse bar makes way only for fine ones within it."""
+    kept = coarse.rows(fine.time.searchsorted(coarse.time) == fine.time.searchsorted(coarse.end))
+    whole = Columns._make(map(np.concatenate, zip(kept, fine, strict=True)))
+    return whole.rows(whole.time.argsort(kind="stable"))

@@ -62,7 +62,7 @@ class BarStore(Service):
             got = self._remote.get(want, self._remote.sources(instrument, source))
             hours = self._remote.hours(instrument)
         label, stored = got.stored
-        recorded = (each.actions(instrument.symbol) for each in (self._imports, folder) if each)
+        recorded = (each.actions(instrument.symbol) for each in self._folders()[::-1])
         history = History(
             stored, label.adjusted, merged(listed_in(label), *recorded), is_current=got.source != IMPORTED
         )
@@ -95,10 +95,11 @@ class BarStore(Service):
         )
 
     def folder_with(self, symbol: str) -> BarFolder | None:
-        """The replay that the caller lives in has its own bars, which come before the owner's."""
-        own = (replay := REPLAY.get()) and replay.bars
-        folders = (BarFolder(own), self._imports) if own else (self._imports,)
-        return next((each for each in folders if each.intervals(symbol)), None)
+        return next((each for each in self._folders() if each.intervals(symbol)), None)
+
+    def _folders(self) -> list[BarFolder]:
+        """The replay that the caller lives in has its own, which comes before the owner's."""
+        return [BarFolder(replay.bars), self._imports] if (replay := REPLAY.get()) else [self._imports]
 
 
 def _why_old(instrument: Instrument, interval: Interval, last: int, until: int, *, is_imported: bool) -> str | None:
