@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
-from gateway.api.confined import folder_within, open_within
+from gateway.confined import folder_within, open_within
 from gateway.formats.text import decoded
 from gateway.storage import files
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
-from gateway.api.confined import OutsideError, open_within
 from gateway.api.errors import AliceError, BadInput, NotFound, Refused
 from gateway.api.results import Result
+from gateway.confined import OutsideError, open_within
 
 MAX_FILE_BYTES = 200 << 20
 OWNER_NAME = "owner"

@@ -4,8 +4,7 @@ import _socket
 import os
 import sys
 
-from gateway import wire
-from gateway.api import confined
+from gateway import confined, wire
 
 
 def run(payload: bytes, peer: _socket.socket) -> bytes:

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 from gateway import wire
 from gateway.api.call import Caller
-from gateway.api.confined import open_within
 from gateway.api.services import Home, Service
 from gateway.api.workspaces import Workspaces
+from gateway.confined import open_within
 
 MAX_BYTES = 1 << 20
 EVERY_ACCOUNT = ["alice-uta", "account", "halt"]

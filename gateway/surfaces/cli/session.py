@@ -10,11 +10,11 @@ from pathlib import Path
 from gateway import wire
 from gateway.api.call import Caller
 from gateway.api.command import Command
-from gateway.api.confined import OutsideError
 from gateway.api.errors import Unavailable
 from gateway.api.results import Result
 from gateway.api.services import Services
 from gateway.api.values import harmless
+from gateway.confined import OutsideError
 from gateway.runtime.lifecycle import Lifecycle
 from gateway.storage.vault import Vault
 from gateway.surfaces.cli.request import MAX_BYTES, Request

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 from gateway.api import AliceError, Call, Caller, Channel, Page, Refused, Result, Services, Workspace
-from gateway.api.confined import open_within
+from gateway.confined import open_within
 from gateway.runtime.lifecycle import Lifecycle
 from gateway.runtime.registry import Registry
 from gateway.storage.vault import Proof
