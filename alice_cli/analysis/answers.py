@@ -18,7 +18,7 @@ MAX_CELLS = 1_000_000
 
 
 def newest(answer: Value) -> Any:
-    """The same shape, with each series replaced by its newest value."""
+    """An answer with each series in it replaced by its newest value."""
     match answer:
         case Series():
             return newest(answer.at(-1))

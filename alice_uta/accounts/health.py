@@ -28,8 +28,8 @@ def _account(account: Account) -> Iterator[Finding]:
     except Damaged as error:
         yield Finding.of(name, error, account.ledger.repair_hint)
         return
-    with account.ledger.reading() as book:
-        halt, unknown = book.halt, book.having("unknown")
+    with account.ledger.reading() as recorded:
+        halt, unknown = recorded.halt, recorded.having("unknown")
     try:
         account.broker.holdings()
         yield Finding(check=name, detail=f"{account.mode}; {count} records, chain intact")

@@ -108,21 +108,21 @@ class Ledger(Projection[LedgerState, records.Record]):
 
     @property
     def is_blank(self) -> bool:
-        with contextlib.suppress(AliceError), self.reading() as book:  # a damaged ledger is not
-            return not (book.entries or book.staged)
+        with contextlib.suppress(AliceError), self.reading() as recorded:  # a damaged ledger is not
+            return not (recorded.entries or recorded.staged)
         return False
 
     def staged(self, author: str) -> tuple[Operation, ...]:
-        with self.reading() as book:
-            return book.staged.get(author, ())
+        with self.reading() as recorded:
+            return recorded.staged.get(author, ())
 
     def working(self) -> dict[str, Order]:
-        with self.reading() as book:
-            return dict(book.working)
+        with self.reading() as recorded:
+            return dict(recorded.working)
 
     def positions(self) -> dict[str, Decimal]:
-        with self.reading() as book:
-            return dict(book.positions)
+        with self.reading() as recorded:
+            return dict(recorded.positions)
 
     def entry(self, hash: str) -> LogEntry | None:
         return next(iter(self.select(LogEntry, "SELECT body FROM entries WHERE hash = ?", hash)), None)

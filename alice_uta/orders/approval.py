@@ -54,8 +54,8 @@ def push_on_grant(account: Account, hash: str, workspace: Workspace) -> LogEntry
         require_clear(account, entry, fresh, None)
         day, reasons = account.today(), []
         for grant in grants_of(account, workspace):
-            with account.ledger.reading() as book:
-                used = book.tally.on(day).granted.get(grant.id, ZERO)
+            with account.ledger.reading() as recorded:
+                used = recorded.tally.on(day).granted.get(grant.id, ZERO)
             if found := objections(account, grant, fresh, used):
                 reasons.append(f"grant {grant.id} does not apply: {found}")
             else:

@@ -52,8 +52,8 @@ class Authority:
             return f"the push stood still for {spell_duration(timedelta(seconds=pause // timedelta(seconds=1)))}"
         if account.settings.read_only:
             return f"{account.id} was made read-only"
-        with account.ledger.reading() as book:
-            return why_halted(account, book) if step.adds_risk else None
+        with account.ledger.reading() as recorded:
+            return why_halted(account, recorded) if step.adds_risk else None
 
     def _at_a_fresh_price(self, step: Step) -> str | None:
         """A way out goes on at any price once its commit has removed that position's exits.
@@ -99,12 +99,12 @@ def grants_of(account: Account, workspace: Workspace) -> list[Grant]:
 
 def has_expired(account: Account, grant: Grant) -> bool:
     """Once it has been seen to, it stays so wherever the clock is set."""
-    with account.ledger.reading() as book:
-        if grant.id not in book.lapsed and account.clock.now() >= grant.expires:
+    with account.ledger.reading() as recorded:
+        if grant.id not in recorded.lapsed and account.clock.now() >= grant.expires:
             with contextlib.suppress(AliceError):
                 account.ledger.append(records.Lapsed(grant=grant.id))
             return True
-        return grant.id in book.lapsed
+        return grant.id in recorded.lapsed
 
 
 def objections(account: Account, grant: Grant, reviewed: Review, used: Decimal) -> str:

@@ -29,8 +29,8 @@ def tend(account: Account) -> None:
     """
     try:
         with account.exclusive():
-            with account.ledger.reading() as book:
-                hashes = list(book.exits_removed)
+            with account.ledger.reading() as recorded:
+                hashes = list(recorded.exits_removed)
             for entry in filter(None, map(account.ledger.entry, hashes)):
                 _settle(account, entry)
             if any(not _was_tried(account, order, rest) for order, rest in too_large(account)):
@@ -40,8 +40,8 @@ def tend(account: Account) -> None:
 
 
 def needs_tending(account: Account) -> bool:
-    with account.ledger.reading() as book:
-        return bool(book.exits_removed) or any(not _was_tried(account, *each) for each in too_large(account))
+    with account.ledger.reading() as recorded:
+        return bool(recorded.exits_removed) or any(not _was_tried(account, *each) for each in too_large(account))
 
 
 def too_large(account: Account, at_broker: AccountState | None = None) -> list[tuple[Order, Decimal]]:
@@ -50,10 +50,10 @@ def too_large(account: Account, at_broker: AccountState | None = None) -> list[t
     Fills may be listed late, so a position is as large as the larger of the ledger's and the broker's.
     """
     kinds: dict[tuple[str, int, bool], list[Order]] = {}
-    with account.ledger.reading() as book:
-        held, leaving = dict(book.positions), book.leaving()
-        for order in (book.working[id] for id, is_exit in book.is_exit.items() if is_exit):
-            terms, entry = order.terms, book.working.get(order.parent_id or "")
+    with account.ledger.reading() as recorded:
+        held, leaving = dict(recorded.positions), recorded.leaving()
+        for order in (recorded.working[id] for id, is_exit in recorded.is_exit.items() if is_exit):
+            terms, entry = order.terms, recorded.working.get(order.parent_id or "")
             if order.order_id not in leaving and not (entry and entry.terms.side != terms.side):
                 kinds.setdefault((terms.symbol, terms.sign, terms.is_stop), []).append(order)
     found: list[tuple[Order, Decimal]] = []

@@ -14,16 +14,16 @@ from gateway.api import Refused
 
 
 def halt(account: Account, by: str, reason: str | None) -> None:
-    with account.ledger.reading() as book:
-        if book.halt:
+    with account.ledger.reading() as recorded:
+        if recorded.halt:
             return
         account.ledger.append(records.Halted(at=account.clock.now(), by=by, reason=reason))
     account.announce("account.halted", by, reason=reason)
 
 
 def resume(account: Account, by: str) -> None:
-    with account.ledger.reading() as book:
-        if not book.halt:
+    with account.ledger.reading() as recorded:
+        if not recorded.halt:
             return
         account.ledger.append(records.Resumed(at=account.clock.now(), by=by))
     account.announce("account.resumed", by)
@@ -38,8 +38,8 @@ class Stopped(NamedTuple):
 
 def cancel_entries(account: Account, by: str) -> Stopped:
     """Cancel what could add risk, and leave what protects a position. The account is halted already."""
-    with account.ledger.reading() as book:
-        is_pushing = bool(book.having("pushing"))
+    with account.ledger.reading() as recorded:
+        is_pushing = bool(recorded.having("pushing"))
     stopped = _cancel_entries(account, by)
     if not is_pushing:
         return stopped

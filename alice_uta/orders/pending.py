@@ -12,10 +12,10 @@ def waiting(account: Account) -> list[LogEntry]:
     """Oldest first. Those that have expired are recorded as such on the way."""
     now, expiry = account.clock.now(), account.trading.approval_expiry
     oldest, newest = now - expiry, now + expiry
-    with account.ledger.reading() as book:
+    with account.ledger.reading() as recorded:
         lapsed = {}
-        for entry in book.pending.values():
-            if entry.number <= book.void_up_to:
+        for entry in recorded.pending.values():
+            if entry.number <= recorded.void_up_to:
                 lapsed[entry.hash] = "the ledger was repaired, and this may have been pushed in the part that was lost"
             elif not oldest < entry.commit.at < newest:  # one from the future was made under a wrong clock
                 lapsed[entry.hash] = "nobody approved it in time"
@@ -25,7 +25,7 @@ def waiting(account: Account) -> list[LogEntry]:
                 for hash, why in lapsed.items()
             )
         )
-        pending = list(book.pending.values())
+        pending = list(recorded.pending.values())
     for hash in lapsed:
         account.announce("commit.expired", hash=hash)
     return pending

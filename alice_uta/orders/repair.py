@@ -27,8 +27,8 @@ def disagreements(account: Account) -> Iterator[str]:
         sync(account, with_positions=True)
         listed = {order.order_id for order in account.broker.open_orders()}
         holdings = account.broker.holdings()
-        with account.ledger.reading() as book:
-            working, unknown = set(book.working), book.having("unknown")
+        with account.ledger.reading() as recorded:
+            working, unknown = set(recorded.working), recorded.having("unknown")
     yield from (f"the outcome of {entry.hash} is unknown" for entry in unknown)
     yield from (
         f"order {order_id} is working in the ledger, and the broker does not list it" for order_id in working - listed
@@ -67,8 +67,8 @@ def repair(account: Account, by: str) -> Path | None:
 
         aside = account.ledger.repair(f"damaged-{now:%Y%m%dT%H%M%S%f}", note)
         if aside:
-            with account.ledger.reading() as book:
-                if kept := list(_history_in(salvaged, book.model_copy(deep=True))):
+            with account.ledger.reading() as recorded:
+                if kept := list(_history_in(salvaged, recorded.model_copy(deep=True))):
                     again = records.Repaired(
                         at=now, by=by, cause="the commits before this came after the damage", halt=halt
                     )
@@ -80,12 +80,12 @@ def repair(account: Account, by: str) -> Path | None:
         return aside
 
 
-def _history_in(salvaged: Iterable[records.Record], book: LedgerState) -> Iterator[records.Record]:
+def _history_in(salvaged: Iterable[records.Record], recorded: LedgerState) -> Iterator[records.Record]:
     """The records of commits and orders that still make sense without what was lost. Fills are read from the broker."""
     for record in salvaged:
         if isinstance(record, _HISTORY):
             with contextlib.suppress(LookupError):  # its commit, or that commit's approval, was lost
-                book.apply(record)
+                recorded.apply(record)
                 yield record
 
 

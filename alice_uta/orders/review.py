@@ -45,11 +45,11 @@ def state_of(account: Account, operations: Iterable[Operation]) -> AccountState:
 
 def review(account: Account, operations: Sequence[Operation], state: AccountState, *, staged_by: str = "") -> Review:
     now, day, rules = account.now(), account.today(), account.settings.guards
-    with account.ledger.reading() as book:
-        tally, blocks = book.tally.on(day), list(_blocks(account, book))
+    with account.ledger.reading() as recorded:
+        tally, blocks = recorded.tally.on(day), list(_blocks(account, recorded))
         opening = state.holdings.equity + tally.loss(state.holdings.equity)
         context = Context(state.holdings, now, opening, dict(tally.orders), dict(tally.last_order))
-        split = book.split_since.get(stage_of(staged_by), ())
+        split = recorded.split_since.get(stage_of(staged_by), ())
     verdict = judge(state, operations, rules, guard_named, context, blocks)
     verdict.refusals.extend(_overtaken(split))
     verdict.refusals.extend(_unfit(account, state, operations))
@@ -60,8 +60,8 @@ def review_commit(account: Account, entry: LogEntry, state: AccountState | None 
     """It must also still mean what it meant when it was made."""
     commit = entry.commit
     reviewed = review(account, commit.operations, state or state_of(account, commit.operations))
-    with account.ledger.reading() as book:
-        reviewed.verdict.refusals[:0] = _overtaken(book.split_since.get(entry.hash, ()))
+    with account.ledger.reading() as recorded:
+        reviewed.verdict.refusals[:0] = _overtaken(recorded.split_since.get(entry.hash, ()))
     units = (in_wrong_unit([price], reviewed.state.quotes.get(symbol)) for symbol, price in commit.prices.items())
     reviewed.verdict.refusals[:0] = (
         Refusal("conflict", f"it was made at another price: {each}") for each in units if each
@@ -88,14 +88,14 @@ def _unfit(account: Account, state: AccountState, operations: Sequence[Operation
                 yield Refusal("order", refusal.message.removesuffix("; nothing was staged"))
 
 
-def _blocks(account: Account, book: LedgerState) -> Iterator[Refusal]:
-    if halted := why_halted(account, book):
+def _blocks(account: Account, recorded: LedgerState) -> Iterator[Refusal]:
+    if halted := why_halted(account, recorded):
         yield Refusal("halt", halted)
-    for entry in book.having("unknown"):
+    for entry in recorded.having("unknown"):
         yield Refusal("unknown-outcome", f"an order of {entry.hash} may or may not have reached the broker")
 
 
-def why_halted(account: Account, book: LedgerState) -> str | None:
-    if book.halt:
-        return f"{book.halt.by} halted this account{f': {book.halt.reason}' if book.halt.reason else ''}"
+def why_halted(account: Account, recorded: LedgerState) -> str | None:
+    if recorded.halt:
+        return f"{recorded.halt.by} halted this account{f': {recorded.halt.reason}' if recorded.halt.reason else ''}"
     return "a halt was asked for while the gateway did not answer" if account.halt_notes.are_waiting() else None

@@ -136,8 +136,8 @@ def stage(account: Account, author: str, operations: Sequence[Operation], state:
 
 
 def unstage(account: Account, author: str, index: int | None = None) -> list[Operation]:
-    with account.ledger.reading() as book:
-        staged = book.staged.get(author, ())
+    with account.ledger.reading() as recorded:
+        staged = recorded.staged.get(author, ())
         dropped = list(staged if index is None else staged[index : index + 1])
         if dropped:
             account.ledger.append(records.Unstaged(by=author, index=index))
@@ -146,8 +146,8 @@ def unstage(account: Account, author: str, index: int | None = None) -> list[Ope
 
 def unstage_all(account: Account) -> int:
     """For a ledger that has lost its end, where what is staged may have been pushed since. Returns how much went."""
-    with account.ledger.reading() as book:
-        return sum(len(unstage(account, author)) for author in list(book.staged))
+    with account.ledger.reading() as recorded:
+        return sum(len(unstage(account, author)) for author in list(recorded.staged))
 
 
 def commit(
@@ -169,18 +169,18 @@ def commit(
         market_time=None if account.time.is_real else state.holdings.as_of,
     )
     made, digest = account.with_unique_hash(draft)
-    with account.ledger.reading() as book:
-        if not operations or (not only and book.staged.get(author) != operations):
+    with account.ledger.reading() as recorded:
+        if not operations or (not only and recorded.staged.get(author) != operations):
             raise Refused("what is staged changed during the commit, so none was made", "see: alice-uta git status")
         if (
-            len(book.pending) >= MAX_PENDING
-            and sum(e.commit.author == author for e in book.pending.values()) >= MAX_PENDING
+            len(recorded.pending) >= MAX_PENDING
+            and sum(e.commit.author == author for e in recorded.pending.values()) >= MAX_PENDING
         ):
             raise Refused(
                 f"{author} has {MAX_PENDING} commits waiting already", "withdraw some: alice-uta git withdraw"
             )
         account.ledger.append(records.Committed(digest=digest, commit=made, from_stage=not only))
-        entry = book.pending[digest[:HASH_LENGTH]]
+        entry = recorded.pending[digest[:HASH_LENGTH]]
     account.announce("commit.created", author, hash=entry.hash, message=message[:200])
     return entry
 

@@ -108,8 +108,8 @@ def _interval(account: Account, *, is_first: bool) -> timedelta | None:
     is_sim = not account.time.is_real
     if account.is_locked or not (account.ledger.journal.path.exists() if is_sim else may_connect(account)):
         return None
-    with account.ledger.reading() as book:
-        unsettled, working = bool(book.unsettled), bool(book.working or book.exits_removed)
+    with account.ledger.reading() as recorded:
+        unsettled, working = bool(recorded.unsettled), bool(recorded.working or recorded.exits_removed)
     if is_sim:
         return UNSETTLED if unsettled or exits.needs_tending(account) else None
     if unsettled or is_first:

@@ -57,8 +57,8 @@ class Differences:
     def gather(self) -> None:
         """Activity is read first: an order is then never older than the fills that are recorded with it."""
         broker = self._account.broker
-        with self._ledger.reading() as book:
-            cursor, working = book.cursor, dict(book.working)
+        with self._ledger.reading() as recorded:
+            cursor, working = recorded.cursor, dict(recorded.working)
         is_new = cursor is None and broker.is_outside
         activities, following = drift.opening(self._account) if is_new else broker.activity(cursor)
         listed = {order.order_id: order for order in broker.open_orders()}
@@ -95,8 +95,8 @@ class Differences:
         self._settled.append((entry, index, outcome))
 
     def look_up_unknowns(self) -> None:
-        with self._ledger.reading() as book:
-            entries = book.having("unknown")
+        with self._ledger.reading() as recorded:
+            entries = recorded.having("unknown")
         for entry in entries:
             for index, outcome in enumerate(entry.outcomes):
                 if outcome.status == "unknown" and (found := self._look_up(entry, index)):
@@ -129,8 +129,8 @@ class Differences:
     def _lost_cover(self) -> list[tuple[Loss, str]]:
         changed = {entry.commit.operations[index].order_id for entry, index, _ in self._settled}
         orders = [seen.order for seen in self._orders.values()]
-        with self._ledger.reading() as book:
-            return list(lost_cover(book, orders, list(self._activities.values()), changed))
+        with self._ledger.reading() as recorded:
+            return list(lost_cover(recorded, orders, list(self._activities.values()), changed))
 
     def _look_up(self, entry: LogEntry, index: int) -> Outcome | None:
         broker, operation, sent_at = self._account.broker, entry.commit.operations[index], entry.outcomes[index].at
@@ -245,8 +245,8 @@ def sync(account: Account, *, with_positions: bool = False, act: Act | None = No
             differences.take_in_drift(account.holdings())
         entry = differences.record(as_sync=True, act=act)
         day = account.today()
-        with account.ledger.reading() as book:
-            is_day_wrong, needs_stake = book.tally.day and book.tally.day > day + DAY, book.stake is None
+        with account.ledger.reading() as recorded:
+            is_day_wrong, needs_stake = recorded.tally.day and recorded.tally.day > day + DAY, recorded.stake is None
         if account.has_guard("max-daily-loss") or is_day_wrong:
             account.ledger.append(*equity_mark(account, account.holdings()))
         if needs_stake and (with_positions or not account.tried.get("stake")):
@@ -258,9 +258,9 @@ def sync(account: Account, *, with_positions: bool = False, act: Act | None = No
 def equity_mark(account: Account, holdings: Holdings, at: datetime | None = None) -> list[records.Marked]:
     """The record of the account's equity now, or at an earlier time, if it is sound and says anything new."""
     at = at or account.now()
-    with account.ledger.reading() as book:
-        tally = book.tally.on(day := account.day_of(at))
-        is_known = tally is book.tally and tally.last and tally.last.equity == holdings.equity
+    with account.ledger.reading() as recorded:
+        tally = recorded.tally.on(day := account.day_of(at))
+        is_known = tally is recorded.tally and tally.last and tally.last.equity == holdings.equity
     if is_known or holdings.stale or holdings.gaps:
         return []
     return [records.Marked(day=day, equity=holdings.equity, at=at, currency=holdings.currency)]
@@ -268,10 +268,10 @@ def equity_mark(account: Account, holdings: Holdings, at: datetime | None = None
 
 def end_interrupted_pushes(account: Account) -> None:
     """A push holds the account's lock, so one that is under way while we hold it has died. Its rest is never sent."""
-    with account.exclusive(), account.ledger.reading() as book:
+    with account.exclusive(), account.ledger.reading() as recorded:
         now, reason = account.clock.now(), "the push was interrupted"
         account.ledger.append(
-            *(records.Pushed(at=now, hash=entry.hash, reason=reason) for entry in book.having("pushing"))
+            *(records.Pushed(at=now, hash=entry.hash, reason=reason) for entry in recorded.having("pushing"))
         )
 
 
@@ -287,7 +287,7 @@ def refresh(account: Account) -> str | None:
 
 def catch_up(account: Account) -> None:
     """Settle what a crash or a lost reply left open. With nothing open, the broker is not asked."""
-    with account.ledger.reading() as book:
-        unsettled = bool(book.unsettled)
+    with account.ledger.reading() as recorded:
+        unsettled = bool(recorded.unsettled)
     if unsettled:
         refresh(account)

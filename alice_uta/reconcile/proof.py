@@ -33,8 +33,8 @@ def note_stake(account: Account) -> None:
 
 def difference(account: Account, holdings: Holdings) -> str | None:
     """What equity has gained or lost that neither P&L nor a deposit explains, in words."""
-    with account.ledger.reading() as book:
-        began = book.stake
+    with account.ledger.reading() as recorded:
+        began = recorded.stake
     if began is None or (stake := _stake(account.ledger, holdings)) is None:
         return None
     if abs(stake - began) <= HALF_A_CENT * (2 + account.ledger.fills(1)[1]):

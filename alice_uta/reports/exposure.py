@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import pairwise
 
 from alice_uta.accounts.account import Account
 from alice_uta.core.cover import Cover
@@ -12,7 +13,6 @@ from alice_uta.core.prices import ZERO
 from alice_uta.reports import risk
 from alice_uta.reports.valuing import Converter, Valuer
 from gateway.api import AliceError
-from traderhub.market import statistics
 
 LOOK_BACK = timedelta(days=365)
 HALVED, DOUBLED = -0.45, 0.8  # a day's move that looks like a split
@@ -101,5 +101,5 @@ class Pool:
 
 def _split_like(closes: risk.Closes) -> date | None:
     """Loaded bars may be unadjusted, and a replay knows of no split before its start."""
-    moves = zip(list(closes)[1:], statistics.changes(list(closes.values())), strict=True)
+    moves = ((day, close / before - 1) for (_, before), (day, close) in pairwise(closes.items()))
     return next((day for day, move in moves if not HALVED < move < DOUBLED), None)

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from operator import mul
+from statistics import quantiles
 from typing import NamedTuple
 
-import numpy as np
-
 from alice_uta.reports.valuing import prices_on
-from traderhub.market import statistics
 
 FEWEST_DAYS = 20
 
@@ -25,20 +24,21 @@ class Risk(NamedTuple):
 
 def measure(weighted: Sequence[tuple[float, Closes]], benchmark: Closes | None) -> Risk | None:
     """Over the days on which every position has a close. None where those are too few."""
+    from traderhub.market import statistics  # numpy, which the other verbs of `account` do without
+
     days = sorted(set.intersection(*(set(closes) for _, closes in weighted))) if weighted else []
     if len(days) <= FEWEST_DAYS:
         return None
     weights = [weight for weight, _ in weighted]
     moves = (statistics.changes([closes[day] for day in days]) for _, closes in weighted)
-    daily = np.dot(weights, list(moves)).tolist()
-    worst = float(np.quantile(daily, 0.05))
+    daily = [sum(map(mul, weights, day)) for day in zip(*(each.tolist() for each in moves), strict=True)]
+    worst = quantiles(daily, n=20, method="inclusive")[0]
     volatility = statistics.volatility(daily, statistics.points_per_year(days))
-    return Risk(len(daily), volatility, _beta(daily, days, benchmark or {}), max(-worst, 0))
-
-
-def _beta(daily: Sequence[float], days: Sequence[date], benchmark: Closes) -> float | None:
-    prices = prices_on(days, benchmark)
-    pairs = [(own, b / a - 1) for own, a, b in zip(daily, prices, prices[1:], strict=False) if a and b]
-    if len(pairs) < FEWEST_DAYS:
-        return None
-    return statistics.beta(*zip(*pairs, strict=True))
+    prices = prices_on(days, benchmark or {})
+    pairs = [
+        (own, after / before - 1)
+        for own, before, after in zip(daily, prices, prices[1:], strict=False)
+        if before and after
+    ]
+    beta = statistics.beta(*zip(*pairs, strict=True)) if len(pairs) >= FEWEST_DAYS else None
+    return Risk(len(daily), volatility, beta, max(-worst, 0))

@@ -192,8 +192,8 @@ def doubt_about(holdings: Holdings) -> str | None:
 
 def _opening(account: Account, first: Snapshot) -> list[Snapshot]:
     """So that the cost of the very first trade is part of the curve."""
-    with account.ledger.reading() as book:
-        equity = book.tally.opening and book.tally.opening.equity
+    with account.ledger.reading() as recorded:
+        equity = recorded.tally.opening and recorded.tally.opening.equity
     if equity is None or equity == first.equity:
         return []
     return [Snapshot(at=first.at, trigger="opening", currency=first.currency, equity=equity)]

@@ -98,15 +98,17 @@ class _Gathered:
             WaitingLine.model_validate({**dict(each.commit), "hash": each.hash, "expires": each.commit.at + expiry})
             for each in pending[:MOST_ROWS]
         ]
-        with ledger.reading() as book:
-            self.limits += [f"{account.id} is halted, by {book.halt.by}"] if book.halt else []
-            self.limits += [f"{account.id}: the outcome of {each.hash} is unknown" for each in book.having("unknown")]
+        with ledger.reading() as recorded:
+            self.limits += [f"{account.id} is halted, by {recorded.halt.by}"] if recorded.halt else []
+            self.limits += [
+                f"{account.id}: the outcome of {each.hash} is unknown" for each in recorded.having("unknown")
+            ]
 
     def add_holdings(self, account: Account, holdings: Holdings, converter: Converter, *, is_sound: bool) -> None:
         """The day's P&L is the very figure that `max-daily-loss` goes by."""
         today = account.today()
-        with account.ledger.reading() as book:
-            tally = book.tally.on(today)
+        with account.ledger.reading() as recorded:
+            tally = recorded.tally.on(today)
             near = nearly_reached(account.settings.guards, holdings, tally)
             opening = tally.opening if is_sound else None
         gain = holdings.equity - opening.equity if opening else None

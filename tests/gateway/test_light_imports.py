@@ -5,11 +5,14 @@ import sys
 
 PUSH = """
 from pathlib import Path
+from threading import Thread
 from tests.support.desk import InProcess
 from gateway.app import START_UP
 alice = InProcess(Path(sys.argv[1]))
-for begin in START_UP:
-    begin(alice.services)
+threads = [Thread(target=begin, args=[alice.services], daemon=True) for begin in START_UP]
+for thread in threads:
+    thread.start()
+    thread.join(0.3)  # some never return
 alice.price("SPY", 100)
 alice.trade("buy 1 SPY --stop-loss 90")
 alice("alice-uta account portfolio")
@@ -18,7 +21,7 @@ alice("alice-uta account portfolio")
 
 def loaded_by(script, *arguments):
     whole = f"import os, sys\n{script}\nprint(*sys.modules, flush=True)\nos._exit(0)"
-    return set(subprocess.check_output([sys.executable, "-c", whole, *arguments], text=True).split())
+    return set(subprocess.check_output([sys.executable, "-c", whole, *arguments], text=True, timeout=60).split())
 
 
 def test_the_client_and_its_errands_load_no_library():

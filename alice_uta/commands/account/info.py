@@ -36,8 +36,8 @@ def info(
 ) -> Info:
     """Show one account's cash, equity and buying power."""
     one = registry.sole_account(account)
-    with one.ledger.reading() as book:
-        working, halted = len(book.working), book.halt is not None
+    with one.ledger.reading() as recorded:
+        working, halted = len(recorded.working), recorded.halt is not None
     own = one.holdings()
     holdings = Converter(one, own.currency, valuer.base_for({own.currency}, currency), valuer).holdings(own)
     gains = [position.unrealized_pnl for position in holdings.positions]

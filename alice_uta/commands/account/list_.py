@@ -40,8 +40,8 @@ def list_(registry: AccountRegistry) -> AccountList:
 
 def _status(account: Account) -> str:
     try:
-        with account.ledger.reading() as book:
-            states = {"halted": bool(book.halt), "unknown outcome": bool(book.having("unknown"))}
+        with account.ledger.reading() as recorded:
+            states = {"halted": bool(recorded.halt), "unknown outcome": bool(recorded.having("unknown"))}
     except AliceError:
         return "damaged"
     states |= {"locked": account.is_locked, "offline": account.is_down, "read-only": account.settings.read_only}

@@ -34,10 +34,10 @@ def status(call: Call, registry: AccountRegistry, account: AccountFilter = None)
     def look(one: Account) -> list[LogEntry]:
         catch_up(one)
         pending.extend(waiting(one))
-        with one.ledger.reading() as book:
-            staged.extend(StagedLine.of(one, *pair) for pair in enumerate(book.staged.get(call.author, ())))
-            unknown.extend(book.having("unknown"))
-            halted.extend([f"{one.id} (by {book.halt.by})"] if book.halt else [])
+        with one.ledger.reading() as recorded:
+            staged.extend(StagedLine.of(one, *pair) for pair in enumerate(recorded.staged.get(call.author, ())))
+            unknown.extend(recorded.having("unknown"))
+            halted.extend([f"{one.id} (by {recorded.halt.by})"] if recorded.halt else [])
         return one.ledger.log(1)[0]
 
     survey = registry.survey(account, look)

@@ -42,8 +42,8 @@ class TradeView(Row):
     @classmethod
     def of(cls, account: Account, fill: Fill, share: Decimal = ONE, **more: object) -> Self:
         behind = {"hash": account.ledger.commit_behind(fill.order_id), "mode": account.mode}
-        with account.ledger.reading() as book:
-            currency = book.currency or fill.currency
+        with account.ledger.reading() as recorded:
+            currency = recorded.currency or fill.currency
         fee, is_other = fee_of(fill), fill.fee and fill.fee_currency != currency
         paid = {
             "fee": rounded(fee.value * share, 12) if fee.currency == OWN else None,

@@ -74,7 +74,7 @@ def _uncached(original: Any) -> Any:
 
 
 def _live(original: Any) -> Any:
-    """The same, for a function whose last default is `use_cache=True`."""
+    """Turn off the cache of a function whose last default is `use_cache=True`."""
     original.__defaults__ = (*original.__defaults__[:-1], False)
     return original
 

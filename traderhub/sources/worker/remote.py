@@ -1,4 +1,4 @@
-"""The same routes, asked of an OpenBB server that the user runs."""
+"""Routes, asked of an OpenBB server that the user runs."""
 
 from http import HTTPStatus
 
