@@ -44,9 +44,9 @@ def state_of(account: Account, operations: Iterable[Operation]) -> AccountState:
 
 
 def review(account: Account, operations: Sequence[Operation], state: AccountState, *, staged_by: str = "") -> Review:
-    now, day, rules = account.now(), account.today(), account.settings.guards
+    now, rules = account.now(), account.settings.guards
     with account.ledger.reading() as recorded:
-        tally, blocks = recorded.tally.on(day), list(_blocks(account, recorded))
+        tally, blocks = recorded.tally.on(account.day_of(now)), list(_blocks(account, recorded))
         opening = state.holdings.equity + tally.loss(state.holdings.equity)
         context = Context(state.holdings, now, opening, dict(tally.orders), dict(tally.last_order))
         split = recorded.split_since.get(stage_of(staged_by), ())

@@ -1,5 +1,6 @@
 """An account's equity over a span of days, with the deposits between its points."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -60,9 +61,8 @@ def daily(account: Account, log: SnapshotLog, valuer: Valuer, span: Span, wanted
     with log.reading():
         rows = log.execute(f"{_COLUMNS} closes WHERE day >= ? AND day < ? ORDER BY day", *map(str, span.days))
         first = _starting_point(log, start, end)
-    rows = [
-        row for row in rows if row[0] <= account.clock.now().timestamp() or account.time.is_replay
-    ]  # a fast clock's
+    latest = math.inf if account.time.is_replay else account.clock.now().timestamp()
+    rows = [row for row in rows if row[0] <= latest]  # any later is from a clock that ran fast
     now, currency, behind = _now(account, log, end)
     if now and rows and rows[-1][1] == now[1]:
         rows.pop()
@@ -115,7 +115,7 @@ def _points(converter: Converter, rows: list[_Row], *, begins_before_the_span: b
         is_first = at.timestamp() == times[0] and not (begins_before_the_span or account.time.is_real)
         if 0 < (place := max(bisect_left(times, at.timestamp()), is_first)) < len(rows):
             deposits[place] += amount.value * converter.on(account.day_of(at), amount.currency)
-    return [
-        Point(at, day, Decimal(equity) * converter.on(day), deposit)
-        for (at, _, equity), day, deposit in zip(rows, days, deposits, strict=True)
-    ]
+    equities = [Decimal(equity) for _, _, equity in rows]
+    if converter.own != converter.base:
+        equities = [equity * converter.on(day) for equity, day in zip(equities, days, strict=True)]
+    return list(map(Point._make, zip(times, days, equities, deposits, strict=True)))
