@@ -92,7 +92,9 @@ def authority(move, after, authors, grant, is_halted):
         now = after.slips[slip.id]
         is_changed = not (now.is_open or now.filled > slip.filled) or (now.limit, now.stop) != (slip.limit, slip.stop)
         if is_changed and slip.sign > 0:
-            assert authors.get(slip.hash) == move.by, f"authority: {move.by} changed another's {slip}"
+            assert authors.get(after.first_placed(slip).hash) == move.by, (
+                f"authority: {move.by} changed another's {slip}"
+            )
 
 
 def stopping(move, after, requests):

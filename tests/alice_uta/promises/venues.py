@@ -28,6 +28,7 @@ class Slip:
     trails: bool
     is_open: bool
     entry: "Slip | None"
+    replaces: str | None = None  # at a venue that gives an amended order a new id
 
     @property
     def rest(self):
@@ -46,6 +47,10 @@ class Book:
     held: Counter
     prices: dict
     equity: D
+
+    def first_placed(self, slip):
+        """An amendment does not change whose an order is."""
+        return self.first_placed(self.slips[slip.replaces]) if slip.replaces else slip
 
     def open(self, symbol=None):
         return [each for each in self.slips.values() if each.is_open and symbol in (None, each.symbol)]
@@ -75,7 +80,9 @@ class AtLoopback:
             hash = origin.client_id[:8] if len(origin.client_id) == 32 else None
             entry = slip(ticket.parent) if ticket.parent and ticket.parent.sign != ticket.sign else None
             sizes = ticket.sign, ticket.qty, ticket.filled, ticket.limit, ticket.stop
-            return Slip(ticket.id, hash, ticket.listed.symbol, *sizes, False, ticket.is_open, entry)
+            return Slip(
+                ticket.id, hash, ticket.listed.symbol, *sizes, False, ticket.is_open, entry, ticket.sent.get("replaces")
+            )
 
         venue = self.venue
         worth = (
