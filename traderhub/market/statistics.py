@@ -62,7 +62,7 @@ def bars_per_year(times: Times, interval: Interval) -> float:
     """The usual number of bars in a session, times the sessions in a year. Nights and weekends are no time."""
     if SECONDS[interval] > DAY:
         return 52 if interval == "1w" else 12
-    recent = times[-20_000:]
+    recent = times[-20 * DAY // SECONDS[interval] - 40 :]  # some weeks
     days, counts = np.unique((recent - periods.night(recent)) // DAY, return_counts=True)
     has_saturdays = ((days + 3) % 7 == 5).sum() > len(days) / 20
     return float(np.median(counts[1:-1] if len(counts) > 2 else counts.max())) * (

@@ -6,7 +6,7 @@ import numpy as np
 
 from alice_cli.analysis.backtest.engine import OPEN, Rules, Trades
 from traderhub.market import statistics
-from traderhub.market.bars.intervals import DAY, Interval
+from traderhub.market.bars.intervals import DAY
 from traderhub.market.bars.series import Columns, Floats
 
 
@@ -24,9 +24,9 @@ class Performance:
     fees: float
 
 
-def measure(bars: Columns, interval: Interval, trades: Trades, rules: Rules) -> Performance:
+def measure(bars: Columns, per_year: float, trades: Trades, rules: Rules) -> Performance:
     equity, bars_held = _equity(bars, trades, rules)
-    growth, per_year = float(equity[-1]) / rules.cash, statistics.bars_per_year(bars.time, interval)
+    growth = float(equity[-1]) / rules.cash
     closed = trades.pnl[trades.reason != OPEN]
     return Performance(
         equity=equity,

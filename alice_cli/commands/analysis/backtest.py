@@ -31,6 +31,7 @@ from gateway.api import (
 from gateway.api.since import MomentOrSpan, counted_back
 from gateway.api.sourced import AsOf
 from gateway.formats.charts import sparkline
+from traderhub.market import statistics
 from traderhub.market.bars.adjusting import start_of
 from traderhub.market.bars.intervals import SECONDS, Adjustment, BarLength, Interval
 from traderhub.market.bars.series import Bars, exact
@@ -131,6 +132,7 @@ def backtest(
         costs, direction=1 if side == "long" else -1, stop=stop, target=target, trail=trail, hold=hold, periods=periods
     )
     trades, skipped = player.play(bars.columns, entries, exits, rules)
+    per_year = statistics.bars_per_year(bars.columns.time, bars.interval)
     notes = [
         f"{skipped:,} entries were skipped, as the cash would not pay for them." * bool(skipped),
         "No fee or slippage was charged." * (not (fee or fee_percent or slippage_percent)),
@@ -144,8 +146,8 @@ def backtest(
         end=label(bars.columns.time[-1], bars.interval),
         bars=judged,
         trade_count=len(trades.size),
-        strategy=_outcome(measure(bars.columns, bars.interval, trades, costs)),
-        buy_and_hold=_outcome(measure(bars.columns, bars.interval, hold_throughout(bars.columns, costs), costs)),
+        strategy=_outcome(measure(bars.columns, per_year, trades, costs)),
+        buy_and_hold=_outcome(measure(bars.columns, per_year, hold_throughout(bars.columns, costs), costs)),
         trades=_rows(bars, Trades._make(column[page.offset : page.end] for column in trades)),
         total=len(trades.size),
         note=" ".join(filter(None, notes)) or None,

@@ -3,13 +3,14 @@ from typing import Annotated, Self
 
 from alice_uta.accounts.account import Account
 from alice_uta.accounts.registry import AccountRegistry
-from alice_uta.arguments import AccountFilter, Since, SymbolFilter, Until, narrowed, span_of
+from alice_uta.arguments import AccountFilter, BaseCurrency, Since, SymbolFilter, Until, narrowed, span_of
 from alice_uta.commands.order import order
 from alice_uta.core.holdings import Fill
 from alice_uta.core.orders import Side
 from alice_uta.core.prices import ONE, Mode
 from alice_uta.ledger import books
 from alice_uta.ledger.lots import OWN, Closed, fee_of, in_own_currency
+from alice_uta.reports.valuing import Converter, Valuer
 from alice_uta.views.base import AccountsListing, framing, newest_first, unit_price
 from gateway.api import DETAIL, READ, Moment, Money, Number, Page, Row, about, plain
 from gateway.api.values import rounded
@@ -83,12 +84,14 @@ class Trades(AccountsListing):
 @order.command(effect=READ, example="--account sim --lots --since 2026-01-01 --until 2026-12-31 --csv")
 def trades(
     registry: AccountRegistry,
+    valuer: Valuer,
     page: Page,
     account: AccountFilter = None,
     symbol: SymbolFilter = None,
     since: Since = None,
     until: Until = None,
     lots: Annotated[bool, about("One row for each closed lot, with its opening, cost and proceeds.")] = False,
+    currency: BaseCurrency = None,
 ) -> Trades:
     """List the fills, or the lots that they closed, newest first."""
     account, symbol = narrowed(registry, account, symbol)
@@ -97,8 +100,24 @@ def trades(
         closings = registry.survey(account, lambda one: books.closed_lots(one.ledger, span, symbol, page.end))
         closed, total = newest_first(closings, lambda pair: pair[0].at, page)
         rows = [TradeView.of_lot(one, *pair) for one, pair in closed]
-        return Trades(trades=rows, total=total, **framing(closings, rows))
+        return Trades(trades=_converted(rows, registry, valuer, currency), total=total, **framing(closings, rows))
     survey = registry.survey(account, lambda one: books.trades(one.ledger, span, symbol, page.end))
     found, total = newest_first(survey, lambda trade: trade.fill.at, page)
     rows = [TradeView.of(one, trade.fill, realized=trade.realized) for one, trade in found]
-    return Trades(trades=rows, total=total, **framing(survey, rows))
+    return Trades(trades=_converted(rows, registry, valuer, currency), total=total, **framing(survey, rows))
+
+
+def _converted(rows: list[TradeView], registry: AccountRegistry, valuer: Valuer, wanted: str | None) -> list[TradeView]:
+    """Sums count at the rate of the fill's day, as in P&L. Prices stay as they traded."""
+    if not valuer.is_chosen(wanted):
+        return rows
+    converters: dict[str, Converter] = {}
+    converted = []
+    for row in reversed(rows):  # the oldest first, so that the rates are read once
+        id, own = row.alice_id.partition(":")[0], row.fee_currency
+        if id not in converters:
+            converters[id] = Converter(registry.account(id), own, valuer.base_for({own}, wanted), valuer)
+        rate = (by := converters[id]).on(by.account.day_of(row.at))
+        sums = {name: getattr(row, name) for name in ("fee", "realized", "cost", "proceeds", "fees")}
+        converted.append(row.but(fee_currency=by.base, **{name: value * rate for name, value in sums.items() if value}))
+    return converted[::-1]

@@ -87,7 +87,7 @@ def test_a_backtest_gives_what_the_simulator_gives(seed, rarity, rules):
     trades, _ = play(bars, entries, exits, rules)
 
     wanted = through_the_exchange(rows, entries, exits, rules)
-    np.testing.assert_allclose(measure(bars, "1d", trades, rules).equity, wanted, rtol=0, atol=0.005)
+    np.testing.assert_allclose(measure(bars, 252, trades, rules).equity, wanted, rtol=0, atol=0.005)
 
 
 def test_a_long_backtest_gives_the_same_from_the_worker(lab, monkeypatch):

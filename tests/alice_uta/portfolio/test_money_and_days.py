@@ -68,6 +68,8 @@ def test_reports_convert_each_sum_at_its_own_day(alice, euros, how):
         == report("account today")["accounts"][0]["equity"]
         == "1320.00"
     )
+    assert report("order trades")["trades"][0]["realized"] == "115.00"
+    assert report("account info")["equity"] == "1320.00"
     assert report("git scorecard")["scores"][0]["realized"] == "110.00"  # a decision counts on the day that it was made
 
 

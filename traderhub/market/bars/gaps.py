@@ -51,7 +51,9 @@ def unexplained(bars: Bars) -> list[Gap]:
         columns.close[:-1],
         (columns.close if is_long else columns.open)[1:],
     )  # a split may fall within a week
-    places = np.flatnonzero((after < before * (0.55 if is_long else 0.7)) | (after > before * 1.85))[-1000:]
+    with np.errstate(all="ignore"):
+        moves = after / before
+    places = np.flatnonzero((moves < (0.55 if is_long else 0.7)) | (moves > 1.85))[-1000:]
     days = {each.on for each in bars.actions if each.kind == "split"}
     gaps = (
         Gap(moment(columns.time[at + 1]).date(), float(before[at]), float(after[at]))

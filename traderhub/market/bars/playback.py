@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ class Playback:
         bars, self._night, self._history = history.as_traded(columns), periods.night(columns.time[-5000:]), history
         self._bars = bars._replace(time=bars.time - self._night, end=bars.end - self._night) if self._night else bars
         self._ends = self._bars.end - (self._bars.end % DAY == 0)
+        self._ranges = lru_cache(maxsize=2)(self._days_of)
         self.may_hide_splits = label.adjusted in ("none", "unknown")
 
     def ahead(self, at: datetime) -> Fraction:
@@ -58,8 +60,11 @@ class Playback:
         return self._played(slice(self._place(after), self._place(until)))
 
     def ranges(self, after: datetime, until: datetime) -> dict[date, tuple[float, float, float]]:
-        """Each day's high, low and close."""
-        rows = slice(self._place(after), self._place(until))
+        """Each day's high, low and close. The answer is shared, and must not be changed."""
+        return self._ranges(self._place(after), self._place(until))
+
+    def _days_of(self, first: int, end: int) -> dict[date, tuple[float, float, float]]:
+        rows = slice(first, end)
         days = periods.added_up(self._bars.rows(rows)._replace(time=self._ends[rows] // DAY * DAY), "1d", "1d")
         dates = days.time.astype("datetime64[s]").astype("datetime64[D]").tolist()
         return dict(
