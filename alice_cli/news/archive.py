@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import partial
 from itertools import islice
 
+from alice_cli.news.index import scanning
 from alice_cli.news.index.segment import Segment, key_number
 from alice_cli.news.item import Item, Story, spell_symbol
 from alice_cli.news.patterns import compiled
@@ -34,7 +35,7 @@ class Archive(Service):
     def __init__(self, home: Home, clock: Clock, events: Events, config: Config, worker: Worker) -> None:
         self._folder, cache = home / "news/items", home / "cache/news"
         self._volume = partial(Volume, cache=cache, worker=worker)
-        self._clock, self._events, self._config = clock, events, config
+        self._clock, self._events, self._config, self._worker = clock, events, config, worker
         self._tags = Tags(home / "news/tags.jsonl", cache / "tags.sqlite")
         self._volumes = [self._volume(path) for path in sorted(self._folder.glob("[0-9]" * 10 + ".jsonl"))]
         self._lock, self._adding = threading.RLock(), threading.Lock()
@@ -62,11 +63,11 @@ class Archive(Service):
         with self._lock:
             tagged, total, newest = self._tags.ids(query.symbols), 0, list[tuple[int, int, int, Volume]]()
             parts = [(volume, part) for volume, part in self._segments() if part.may_answer(query)]
-            until = time.monotonic() + MAX_SEARCH_SECONDS
+            until = (began := time.monotonic()) + MAX_SEARCH_SECONDS
             for volume, part in parts:
                 with part.reading():
                     try:
-                        rows = part.rows(query, tagged, until)
+                        rows = scanning.rows(self._worker, part, query, tagged, began, until)
                     except TimeoutError:
                         message = f"the search was stopped after {MAX_SEARCH_SECONDS} s"
                         raise BadInput(message, "put a plain word in the pattern, or add --since") from None

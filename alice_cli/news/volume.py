@@ -6,7 +6,6 @@ The index on disk covers the journal up to a mark. The few items that follow are
 import contextlib
 import io
 import logging
-import mmap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -107,7 +106,7 @@ class Volume:
         self._is_open, self._indexed, self._tail = False, None, None
         self._journal.open()
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):  # then it is made again
-            indexed = self._mapped()
+            indexed = Segment.mapped(self._index_path)
             self._indexed = indexed if self._journal.holds(indexed.end) else None
         self._catch_up(MAX_TAIL_BYTES)
         self._is_open = True
@@ -123,10 +122,6 @@ class Volume:
             self._tail = self._index_in_memory(start)
         self._unindexed = {}
 
-    def _mapped(self) -> Segment:
-        with open(self._index_path, "rb") as file:
-            return Segment(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-
     def _index_in_memory(self, after: Mark) -> Segment:
         content = io.BytesIO()
         segment.write(content, _read(self._journal, after), self._journal.end)
@@ -136,7 +131,7 @@ class Volume:
         try:
             paths = {"journal": str(self._journal.path), "index": str(self._index_path)}
             self._worker.run(LANE, f"{__name__}:write_index", {**paths, "end": list(self._journal.end)})
-            return self._mapped()
+            return Segment.mapped(self._index_path)
         except (Unavailable, OSError) as error:  # a full disk must not make the news unreadable
             log.warning("indexing %s in memory: %s", self._journal.path, error)
             return self._index_in_memory(START)

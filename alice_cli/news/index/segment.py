@@ -9,6 +9,7 @@ import mmap
 import re
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -79,9 +80,9 @@ def _row(item: Item, offset: int) -> _Row:
 
 
 class Segment:
-    def __init__(self, content: bytes | mmap.mmap) -> None:
+    def __init__(self, content: bytes | mmap.mmap, path: Path | None = None) -> None:
         """Raises ValueError if it is not what `write` writes."""
-        self._content = content
+        self._content, self.path = content, path
         layout, end, contents = json.loads(content[-4 - int.from_bytes(content[-4:]) : -4])
         if layout != LAYOUT:
             raise ValueError("the index has another layout")
@@ -95,6 +96,11 @@ class Segment:
         with self.reading():
             self.last_id = int(self.ids.max(initial=0))
             self.oldest, self.newest = map(int, self.published[[0, -1]] if self.last_id else (0, 0))
+
+    @classmethod
+    def mapped(cls, path: Path) -> "Segment":
+        with open(path, "rb") as file:
+            return cls(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), path)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:

@@ -8,10 +8,11 @@ import re2
 
 from alice_cli.news import volume
 from alice_cli.news.archive import Archive
-from alice_cli.news.index import segment
+from alice_cli.news.index import scanning, segment
 from alice_cli.news.item import Story
 from alice_cli.news.query import Query
 from gateway.api import BadInput, Page
+from gateway.fetching.workers import Worker
 from tests.support.desk import InProcess
 
 WORDS = "rate Rates cut CUT, a aa at cat 5% 25 $5 fed fed's x_y Straße ΟΔΟΣ οδος İz 央行降息 降 息 é (a) a.b".split()  # noqa: SIM905
@@ -90,3 +91,14 @@ def test_items_come_newest_first_across_volumes(archive):
     assert order == sorted(order, reverse=True)
     assert sorted(item.id for item in items) == list(range(1, total + 1))
     assert all(archive.get(item.id) == item for item in items)
+
+
+def test_a_long_scan_gives_the_same_from_the_worker(archive, monkeypatch):
+    query, ran, run = Query("[a-e].[a-e]", since=datetime(2000, 1, 1, tzinfo=UTC)), [], Worker.run
+    here = archive.search(query, Page(20))
+    monkeypatch.setattr(scanning, "SECONDS_HERE", -1)
+    monkeypatch.setattr(Worker, "run", lambda self, lane, *job: ran.append(lane) or run(self, lane, *job))
+
+    assert archive.search(query, Page(20)) == here
+    assert here[1]
+    assert scanning.LANE in ran
