@@ -151,16 +151,19 @@ class Ledger(Projection[LedgerState, records.Record]):
             order = successor
         return order
 
-    def unexplained_fills(self) -> list[tuple[str, Decimal]]:
-        """The orders of Alice's that have filled more than their recorded fills, each with the difference."""
+    def unexplained_fills(self, *, anyones: bool = False) -> list[tuple[str, Decimal]]:
+        """Alice's orders, or anyone's, that have filled more than their recorded fills, each with the difference."""
         sql = """
             SELECT orders.id, json_extract(orders.body, '$.filled_qty'), coalesce(fills.qty, '0')
             FROM orders LEFT JOIN (
                 SELECT json_extract(body, '$.order_id') AS id, group_concat(json_extract(body, '$.qty')) AS qty
                 FROM activities WHERE kind = 'fill' GROUP BY 1) AS fills USING (id)
-            WHERE hash IS NOT NULL AND json_extract(orders.body, '$.filled_qty') != coalesce(fills.qty, '0')
+            WHERE (? OR hash IS NOT NULL) AND json_extract(orders.body, '$.filled_qty') != coalesce(fills.qty, '0')
         """
-        found = ((id, Decimal(filled) - sum(map(Decimal, parts.split(",")))) for id, filled, parts in self.execute(sql))
+        found = (
+            (id, Decimal(filled) - sum(map(Decimal, parts.split(","))))
+            for id, filled, parts in self.execute(sql, anyones)
+        )
         return [(id, missing) for id, missing in found if missing > 0]
 
     def has_activity(self, activity_id: str) -> bool:

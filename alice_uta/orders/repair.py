@@ -73,6 +73,7 @@ def repair(account: Account, by: str) -> Path | None:
                         at=now, by=by, cause="the commits before this came after the damage", halt=halt
                     )
                     account.ledger.append(*kept, again)
+            account.disconnect()  # what the broker remembers of the ledger no longer holds
             account.announce("ledger.repaired", by, kept=str(aside))
             account.announce("account.halted", by, reason=halt.reason)
             staging.unstage_all(account)

@@ -64,6 +64,7 @@ class Crypto(RemoteBroker):
         self._movements: tuple[datetime, list[Activity]] | None = None
         self._coins: dict[str, Decimal] = {}  # the wallet, as of the last read of activity
         self._touched: dict[str, datetime] = {}  # when each symbol last had an order sent or found
+        self._is_new = True
         self._symbol_of: dict[str, str] = {}  # by the venue's order id
 
     @classmethod
@@ -302,6 +303,12 @@ class Crypto(RemoteBroker):
         held |= {position.symbol: position.qty for position in wallet.perpetuals}
         symbols = {symbol for symbol in {*held, *ours} if held.get(symbol, ZERO) != ours.get(symbol, ZERO)}
         symbols |= {order.terms.symbol for order in self.venue.ledger.working().values()}
+        if self._is_new:  # a repair may have kept an order and lost its fills
+            lacking = filter(
+                None, (self.venue.ledger.order(id) for id, _ in self.venue.ledger.unexplained_fills(anyones=True))
+            )
+            self._touched |= {order.terms.symbol: self.now() for order in lacking}
+            self._is_new = False
         symbols |= {symbol for symbol, at in list(self._touched.items()) if self.now() - at < LISTED_WITHIN}
         return sorted(filter(self._is_listed, symbols))
 

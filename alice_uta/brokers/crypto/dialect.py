@@ -125,7 +125,8 @@ class Dialect:
                 """The size of a page is not known, so the list ends when one brings nothing later."""
                 rows = self.exchange.fetch_my_trades(symbol, first := int(start or to_millis(since)))
                 last = max((row["timestamp"] for row in rows), default=first)
-                return rows, str(last) if last > first else None
+                may_be_full = last == first and len(rows) > 1  # of one millisecond's trades, which hide all later
+                return rows, str(last + may_be_full) if last > first or may_be_full else None
 
             return list(paged(page))
 

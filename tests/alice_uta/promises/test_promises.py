@@ -25,3 +25,18 @@ def test_the_promises_hold_whatever_happens(name, venues):
     while Promises.moves < max(SOAK_MOVES / len(NAMES), STEPS):
         run_state_machine_as_test(lambda: Promises(name, venues), settings=hunt)
     print(f"{name}: {Promises.moves} moves")
+
+
+@pytest.mark.usefixtures("unhurried")
+def test_fills_are_found_behind_a_full_page_and_again_after_a_repair(venues):
+    world = Promises("generic", venues)
+    try:
+        for what in ("buy", "sell", "buy", "sell"):  # the first in the millisecond of the opening trade
+            world.by_hand(place=0, what=what)
+            world.the_promises_hold()
+        world.time_passes(error=0, hours=3)
+        world.the_promises_hold()
+        world.upkeep(place=7, what="repair")
+        world.the_promises_hold()
+    finally:
+        world.teardown()
