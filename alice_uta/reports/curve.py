@@ -73,7 +73,7 @@ def daily(account: Account, log: SnapshotLog, valuer: Valuer, span: Span, wanted
         raise NotFound(f"{message}, and {behind}" if behind else message, hint)
     if first and first[1:] != rows[0][1:]:
         rows.insert(0, first)
-    converter = Converter(account, currency, valuer.base_for({currency}, wanted), valuer)
+    converter = valuer.converter(account, currency, wanted)
     return Curve(converter, _points(converter, rows, begins_before_the_span=rows[0][0] < start), behind)
 
 

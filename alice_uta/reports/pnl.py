@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import date
 from decimal import Decimal
 from typing import Literal
 
@@ -11,7 +10,8 @@ from alice_uta.ledger import books
 from alice_uta.ledger.bookkeeping import EARNED, EARNED_IN_ALL, REVALUED
 from alice_uta.ledger.lots import OWN
 from alice_uta.ledger.periods import GRAINS, Grain, Span
-from alice_uta.reports.marking import Standing, marked
+from alice_uta.reports.marking import Marked, Standing, marked
+from alice_uta.reports.snapshots import Snapshots
 from alice_uta.reports.valuing import Converter
 
 By = Literal["symbol", "workspace", "account", "day", "week", "month", "year"]
@@ -57,8 +57,7 @@ class Statement:
         self.rows: dict[tuple[Mode, str], Earnings] = defaultdict(Earnings)
         self.totals: dict[Mode, Earnings] = {}
 
-    def add(self, standing: Standing, converter: Converter, opened: date) -> None:
-        """`opened` is the first day on which the account's equity is known."""
+    def add(self, standing: Standing, converter: Converter, snapshots: Snapshots) -> None:
         account, mode = converter.account, converter.account.mode
         total = self.totals.setdefault(mode, Earnings())
         key = {"symbol": ["symbol"], "workspace": ["author"]}.get(self._by, [])
@@ -70,16 +69,19 @@ class Statement:
                     earnings.realized += realized * rate
                     earnings.fees += fees * rate
                     earnings.income += income * rate
-        for lots in () if self._span.until else marked(standing, converter, Span(), None, **self._only):
+        open_lots = [] if self._span.until else list(marked(standing, converter, Span(), None, **self._only))
+        for lots in open_lots:
             total.unrealized.add(lots.gain)
             if not self.grain:
                 heading = {"symbol": lots.symbol, "workspace": lots.author}.get(self._by, account.id)
                 self.rows[mode, heading].unrealized.add(lots.gain)
         if not any(self._only.values()):
-            total.currency_gain += _currency_gain(standing, converter, self._span, opened)
+            total.currency_gain += _currency_gain(standing, converter, self._span, open_lots, snapshots)
 
 
-def _currency_gain(standing: Standing, converter: Converter, span: Span, opened: date) -> Decimal:
+def _currency_gain(
+    standing: Standing, converter: Converter, span: Span, open_lots: list[Marked], snapshots: Snapshots
+) -> Decimal:
     """What cash in other currencies has gained and, over the whole history, the account's own against the report's.
 
     Every sum is counted at the rate of the day on which it came, so this is what makes net P&L the change in equity.
@@ -94,7 +96,8 @@ def _currency_gain(standing: Standing, converter: Converter, span: Span, opened:
     came += [(each.amounts[0], rate) for each, rate in revalued]
     transfers = ((at, amount) for at, amount in books.transfers(account.ledger) if amount.currency == OWN)
     came += [(amount.value, converter.rate_of(OWN, account.day_of(at))) for at, amount in transfers]
-    open_gain = sum((lots.gain or ZERO for lots in marked(standing, converter, span)), ZERO) / now
+    open_gain = sum((lots.gain or ZERO for lots in open_lots), ZERO) / now
+    opened = snapshots.first_day(account)
     came.append(
         (standing.holdings.equity - open_gain - sum(amount for amount, _ in came), converter.rate_of(OWN, opened))
     )

@@ -124,6 +124,10 @@ class Valuer(Service):
     def base_for(self, own: Collection[str], wanted: str | None) -> str:
         return wanted or self._config.get(Portfolio).currency or (next(iter(own)) if len(own) == 1 else "USD")
 
+    def converter(self, account: Account, own: str, wanted: str | None) -> Converter:
+        """For a report on one account, whose currency is `own`."""
+        return Converter(account, own, self.base_for({own}, wanted), self)
+
     def is_chosen(self, wanted: str | None) -> bool:
         return bool(wanted or self._config.get(Portfolio).currency)
 

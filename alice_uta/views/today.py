@@ -172,8 +172,7 @@ def _gather(found: _Gathered, account: Account, snapshots: Snapshots, currency: 
     if doubt := standing.trouble or (holdings and doubt_about(holdings)):
         found.incomplete.append(f"{account.id}: {doubt}")
     if holdings:
-        valuer = account.venue.services.get(Valuer)
-        converter = Converter(account, holdings.currency, valuer.base_for({holdings.currency}, currency), valuer)
+        converter = account.venue.services.get(Valuer).converter(account, holdings.currency, currency)
         found.add_holdings(account, holdings, converter, is_sound=not doubt)
 
 

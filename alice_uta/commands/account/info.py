@@ -3,7 +3,7 @@ from typing import Annotated
 from alice_uta.accounts.registry import AccountRegistry
 from alice_uta.arguments import BaseCurrency, WhichAccount
 from alice_uta.commands.account import account as group
-from alice_uta.reports.valuing import Converter, Valuer
+from alice_uta.reports.valuing import Valuer
 from alice_uta.views.base import AccountResult
 from gateway.api import READ, Moment, Money, Row, about
 
@@ -39,7 +39,7 @@ def info(
     with one.ledger.reading() as recorded:
         working, halted = len(recorded.working), recorded.halt is not None
     own = one.holdings()
-    holdings = Converter(one, own.currency, valuer.base_for({own.currency}, currency), valuer).holdings(own)
+    holdings = valuer.converter(one, own.currency, currency).holdings(own)
     gains = [position.unrealized_pnl for position in holdings.positions]
     counts = {"positions": len(gains), "working_orders": working, "halted": halted}
     unrealized = None if None in gains else sum(filter(None, gains))

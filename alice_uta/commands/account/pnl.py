@@ -67,8 +67,8 @@ def pnl(
     statement = Statement(span, by, symbol, author)
     standings = registry.survey(account, lambda one: Standing.of(one, snapshots))
     base, survey = valuer.in_one_currency(standings, lambda standing: standing.currency, currency)
-    for one, (standing, converter) in survey.answers:
-        statement.add(standing, converter, snapshots.first_day(one))
+    for _, (standing, converter) in survey.answers:
+        statement.add(standing, converter, snapshots)
 
     def line(mode: Mode, earnings: Earnings, *, has_lots: bool, **heading: str) -> PnlLine:
         unrealized = earnings.unrealized.value if has_lots and not until else None

@@ -116,7 +116,7 @@ def _converted(rows: list[TradeView], registry: AccountRegistry, valuer: Valuer,
     for row in reversed(rows):  # the oldest first, so that the rates are read once
         id, own = row.alice_id.partition(":")[0], row.fee_currency
         if id not in converters:
-            converters[id] = Converter(registry.account(id), own, valuer.base_for({own}, wanted), valuer)
+            converters[id] = valuer.converter(registry.account(id), own, wanted)
         rate = (by := converters[id]).on(by.account.day_of(row.at))
         sums = {name: getattr(row, name) for name in ("fee", "realized", "cost", "proceeds", "fees")}
         converted.append(row.but(fee_currency=by.base, **{name: value * rate for name, value in sums.items() if value}))
